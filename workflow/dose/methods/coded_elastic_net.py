@@ -35,8 +35,6 @@ def elastic_net_as_coded(task: Task) -> Fit:
         at_end.append(cv_error(ratio, np.arange(length - 1, -1, -stride)[::-1])[-1])
     best = int(np.argmin(at_end))
     step = int(cv_error(best, np.arange(lengths[best])).argmin())
-    coef, intercept, refitted = paths.model(best, step)
-    penalty = float(paths.grid[best, step] * paths.scales.y_unit)
+    coef, intercept, penalty, at_edge, refitted = paths.model(best, step, lengths[best])
     tuning = {"lambda": penalty, "l1_ratio": CODED_RATIOS[best]}
-    at_edge = step in (0, lengths[best] - 1)
     return linear_fit(task, coef, intercept, tuning, at_edge, all(converged) and refitted)

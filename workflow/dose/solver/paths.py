@@ -7,6 +7,7 @@ import numpy as np
 
 from dose.solver.grid import path_ends
 from dose.solver.problem import Folded
+from dose.solver.rounded import Rounded
 from dose.solver.simd import LANES
 from dose.solver.tall import TallPath
 from dose.solver.wide import GroupFullError, WidePath
@@ -34,6 +35,7 @@ class Walk(NamedTuple):
 
 def walk(
     data: Folded,
+    rounded_x: Callable[[], Rounded],
     test: np.ndarray,
     p: int,
     ratios: np.ndarray,
@@ -61,7 +63,7 @@ def walk(
         path = (
             TallPath(part, test[folds], len(ratios), p)
             if tall
-            else WidePath(part, test[folds], len(ratios), shared)
+            else WidePath(part, rounded_x(), test[folds], len(ratios), shared)
         )
         try:
             observer = whole if first == 0 else None

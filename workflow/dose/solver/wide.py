@@ -27,7 +27,9 @@ class WidePath:
     Mixing values ascend. The last `shared` of them share lanes, and the others are singles.
     """
 
-    def __init__(self, data: Folded, test: np.ndarray, ratios: int, shared: int) -> None:
+    def __init__(
+        self, data: Folded, rounded_x: rounded.Rounded, test: np.ndarray, ratios: int, shared: int
+    ) -> None:
         folds, rows = data.train.shape
         columns, dtype = len(data.x), data.x.dtype
         self.data = data
@@ -46,7 +48,7 @@ class WidePath:
         # New snapshots fill whole vectors, which the folds share out.
         budget = min((2 if ratios > 2 else 1) * LANES, folds * ratios)
         self.quota = np.clip((budget + np.arange(folds)) // folds, 1, _MOST_NEW_SNAPSHOTS)
-        self.rounded = rounded.round_columns(data)
+        self.rounded = rounded_x
         depth = _SNAPSHOTS_KEPT_ALONE if ratios == 1 else _SNAPSHOTS_KEPT
         self.screen = screening.new_screen(data, ratios, depth, self.rounded.error)
         self.shuffler = order.new_state()
@@ -159,14 +161,14 @@ class WidePath:
         data, split = self.data, self.singles
         loose = (tol > _TOL_FOR_ROUNDED_X) & (data.x.dtype == np.float32)
         sources = (
-            (data.x, 1.0, ~loose),
-            (self.rounded.pairs.view(np.int16), self.rounded.unit, loose),
+            (data.x, 1.0, (due & ~loose)[:, :split]),
+            (self.rounded.pairs.view(np.int16), self.rounded.unit, (due & loose)[:, :split]),
         )
         state = singles.Singles(self.coef, self.residual, self.member, self.shuffler)
         sweeps = [
-            singles.solve(data, x, unit, state, (due & own)[:, :split].copy(), l1, l2, tol)
+            singles.solve(data, x, unit, state, own.copy(), l1, l2, tol)
             for x, unit, own in sources
-            if (due & own)[:, :split].any()
+            if own.any()
         ]
         return max(sweeps, default=0)
 
