@@ -13,9 +13,8 @@ design:
 generator: {use: toeplitz_blocks}
 methods:
   ridge: {use: ridge}
-  # The paper's paths ran at glmnet's threshold. The model that is scored is still solved tightly.
-  lasso: {use: lasso, options: {tol: 1.0e-7}}
-  enet: {use: elastic_net, options: {tol: 1.0e-7}}
+  lasso: {use: lasso}
+  enet: {use: elastic_net}
   ridge_as_coded: {use: ridge_as_coded}
   enet_as_coded: {use: elastic_net_as_coded}
   # The coded ridge's own tuning, refitted on all training rows: isolates the missing refit.
