@@ -1,10 +1,10 @@
 """The maximin Latin hypercube beside SciPy's optimised one and a random one."""
 
-import argparse
 import time
 
 from scipy.stats import qmc
 
+from benchmarks import options
 from dose.design import maximin_lhs, quality
 from dose.design.latin import lhsmdu_lhs
 
@@ -36,7 +36,4 @@ def main(full: bool, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
-    main(**vars(parser.parse_args()))
+    main(**vars(options.parser(__doc__).parse_args()))

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import yaml
 
+from benchmarks import options
 from dose.store.records import read_records, write_records
 from dose.study.load import parse_study
 from dose.study.plan import Plan
@@ -126,4 +127,4 @@ def main(full: bool, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    main("--full" in sys.argv, seed=1)
+    main(**vars(options.parser(__doc__).parse_args()))

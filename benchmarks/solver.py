@@ -4,7 +4,6 @@ Accuracy is that of the paths on all rows, over the mixing values that the peers
 above a tight solution's, and the largest breach of optimality over all columns.
 """
 
-import argparse
 import os
 import shutil
 import signal
@@ -18,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks import options
 from benchmarks.cases import Case, from_table, simulated
 from dose.seeds import stream
 from dose.solver.cv import Splits, draw_folds
@@ -164,9 +164,7 @@ def main(full: bool, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="add the large corners")
-    parser.add_argument("--seed", type=int, default=1)
+    parser = options.parser(__doc__)
     parser.add_argument("--points", type=int, default=1, help="random points of the paper's ranges")
     parser.add_argument("--every", type=int, default=1, help="peers run 1 mixing value in so many")
     parser.add_argument("--work", choices=PEERS, action="append")

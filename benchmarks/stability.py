@@ -1,6 +1,5 @@
 """Repeated 10-fold logistic CV at n = 7,667, p = 23, beside a loop of R's cv.glmnet."""
 
-import argparse
 import os
 import re
 import shutil
@@ -14,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks import options
 from dose.generators.snps import snps
 from dose.seeds import stream
 from dose.solver.selection.selector import Selector
@@ -86,7 +86,4 @@ def main(full: bool, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
-    main(**vars(parser.parse_args()))
+    main(**vars(options.parser(__doc__).parse_args()))

@@ -1,6 +1,5 @@
 """The paper's six tables (90 tests of 999 permutations) beside one call of R's energy::disco."""
 
-import argparse
 import json
 import resource
 import shutil
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks import options
 from dose.analysis.effects import effect_tables
 from dose.analysis.layout import Layout
 from dose.design.factors import Factor
@@ -101,7 +101,4 @@ def main(full: bool, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
-    main(**vars(parser.parse_args()))
+    main(**vars(options.parser(__doc__).parse_args()))
