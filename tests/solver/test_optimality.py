@@ -66,6 +66,15 @@ def test_near_copies_of_one_column_overflow_the_shared_working_set_and_are_still
     assert worst_violation_on_the_paths(x, y, splits, [0.05, 0.1, 0.5, 0.9]) < 2e-3
 
 
+def test_tall_columns_that_share_one_strong_component_are_solved():
+    """As in expression data. Sweeps in a fixed order stop further from the optimum here."""
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=120)
+    x, y = shared[:, None] + 0.5 * rng.normal(size=(120, 60)), shared + rng.normal(size=120)
+    splits = Splits.from_folds(np.arange(120) % 3)
+    assert worst_violation_on_the_paths(x, y, splits, [0.01, 0.5, 1.0]) < 5e-4
+
+
 @pytest.mark.parametrize("shape", [(40, 300), (60, 8)])
 def test_each_fold_is_its_own_regression(shape):
     """Against a separate tight fit on each fold's rows, with more folds than go in one batch."""

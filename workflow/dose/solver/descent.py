@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dose.solver.jit import kernel
+from dose.solver.jit import inlined, kernel
 
 MAX_SWEEPS = 100_000
 
@@ -29,20 +29,33 @@ def descend(
     hessian: (k, k), symmetric. pull: (k,), c - Hb on entry and on return. coef, l1: (k,).
     Stops after a sweep in which no curvature times squared step reaches `tol`.
     """
-    size = len(coef)
-    for _ in range(max_sweeps):
-        largest = 0.0
-        for j in range(size):
-            curvature = hessian[j, j]
-            if curvature <= 0:
-                continue
-            new = coordinate_minimum(pull[j] + curvature * coef[j], curvature, l1[j], l2)
-            step = new - coef[j]
-            if step != 0:
-                coef[j] = new
-                for i in range(size):
-                    pull[i] -= step * hessian[j, i]
-                largest = max(largest, curvature * step * step)
-        if largest < tol:
+    for _ in range(max_sweeps):  # noqa: SIM110 (Numba has no generator expressions)
+        if update(hessian, pull, coef, l1, l2, 0, len(coef)) < tol:
             return True
     return False
+
+
+@inlined
+def update(
+    hessian: np.ndarray,
+    pull: np.ndarray,
+    coef: np.ndarray,
+    l1: np.ndarray,
+    l2: float,
+    first: int,
+    stop: int,
+) -> float:
+    """Minimise over a range of coordinates in turn. The largest curvature times squared step."""
+    largest = 0.0
+    for j in range(first, stop):
+        curvature = hessian[j, j]
+        if curvature <= 0:
+            continue
+        new = coordinate_minimum(pull[j] + curvature * coef[j], curvature, l1[j], l2)
+        step = new - coef[j]
+        if step != 0:
+            coef[j] = new
+            for i in range(len(coef)):
+                pull[i] -= step * hessian[j, i]
+            largest = max(largest, curvature * step * step)
+    return largest

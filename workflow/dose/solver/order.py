@@ -1,7 +1,7 @@
 """The random order of a sweep.
 
-In a fixed order, correlated columns and p >> n set up slow oscillations, which extrapolation along
-the path then feeds. The generator is the solver's own, so a fit always gives the same numbers.
+In a fixed order, correlated columns set up slow oscillations, which extrapolation along the path
+then feeds. The generator is the solver's own, so a fit always gives the same numbers.
 """
 
 import numpy as np

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from dose.solver.descent import MAX_SWEEPS, descend
+from dose.solver.descent import MAX_SWEEPS, update
 from dose.solver.jit import kernel
+from dose.solver.order import new_state, shuffle
 from dose.solver.problem import Folded
+
+_RUN = 8  # neighbouring columns that every mixing value updates while they are in the cache
 
 
 class TallPath:
@@ -28,6 +31,7 @@ class TallPath:
             self.held_out.append(_compress(np.vstack([z, y[rows]])) / np.sqrt(rows.sum()))
         self.coef = np.zeros_like(self.pull)
         self.last = (self.coef.copy(), self.pull.copy())
+        self.shuffler = new_state()
         self.converged = True
 
     def step(
@@ -38,7 +42,7 @@ class TallPath:
             change = now - last
             last[:] = now
             now += reach * change
-        self.converged &= _solve(self.gram, self.pull, self.coef, l1, l2, tol, live)
+        self.converged &= _solve(self.gram, self.pull, self.coef, l1, l2, tol, live, self.shuffler)
 
     def losses(self) -> np.ndarray:
         """Mean squared error on each fold's test rows: (folds, ratios)."""
@@ -74,11 +78,27 @@ def _solve(
     l2: np.ndarray,
     tol: np.ndarray,
     live: np.ndarray,
+    shuffler: np.ndarray,
 ) -> bool:
+    folds, ratios, p = coef.shape
+    runs, weights, largest = np.arange(0, p, _RUN), np.empty((ratios, p)), np.empty(ratios)
     converged = True
-    for f, a in np.ndindex(live.shape):
-        if live[f, a]:
-            weights = np.full(coef.shape[2], l1[f, a])
-            ridge, limit = float(l2[f, a]), float(tol[f, a])
-            converged &= descend(gram[f], pull[f, a], coef[f, a], weights, ridge, limit, MAX_SWEEPS)
+    for f in range(folds):
+        hessian, due = gram[f], live[f].copy()
+        for a in range(ratios):
+            weights[a] = l1[f, a]
+        for _ in range(MAX_SWEEPS):
+            if not due.any():
+                break
+            shuffle(runs, shuffler)
+            largest[:] = 0
+            for first in runs:
+                stop = min(first + _RUN, p)
+                for a in range(ratios):
+                    if due[a]:
+                        own = (pull[f, a], coef[f, a], weights[a], l2[f, a])
+                        largest[a] = max(largest[a], update(hessian, *own, first, stop))
+            for a in range(ratios):
+                due[a] &= largest[a] >= tol[f, a]
+        converged &= not due.any()
     return converged
