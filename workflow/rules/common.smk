@@ -1,6 +1,6 @@
 import sys
 
-NEEDED_VERSION = "0.1.0"
+NEEDED_VERSION = "0.1.1"
 INSTALL = f"Install dose-workflow {NEEDED_VERSION}: run `pip install .` in that version's checkout."
 
 try:
