@@ -92,8 +92,8 @@ def _solve(
                 break
             shuffle(runs, shuffler)
             largest[:] = 0
-            for first in runs:
-                stop = min(first + _RUN, p)
+            for run in runs:
+                first, stop = int(run), min(int(run) + _RUN, p)
                 for a in range(ratios):
                     if due[a]:
                         own = (pull[f, a], coef[f, a], weights[a], l2[f, a])
