@@ -20,6 +20,7 @@ try:
     )
     from dose.flow.transfer import Transfer, keep_folders_local
     from dose.flow.trust import Trust, users_inputs
+    from dose.flow.wakeups import share_timers
     from dose.parts.code import file_hash
     from dose.parts.code import module_hash as code_hash
     from dose.store.keys import canonical_json
