@@ -109,7 +109,7 @@ def compare(work: str, case: Case, folds: np.ndarray, folder: Path, every: int) 
         ratios = list(PAPER_RATIOS) if work == "elastic net" else [1.0]
         paths, lengths = our_paths(case, folds, ratios, DEFAULT_TOL)
         grids = {a: paths.grid[k, : lengths[k]] * case.y.std() for k, a in enumerate(ratios)}
-        # The last of each run: the peers' slowest values, next to ridge, are the ones left out.
+        # The last of each run, since the values next to ridge are unlike the rest.
         chosen = range(len(ratios))[::-every][::-1]
         shared = {ratios[k]: grids[ratios[k]] for k in chosen}
         judge = Judge(case, folds, shared)
