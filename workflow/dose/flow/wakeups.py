@@ -1,7 +1,7 @@
 """One timer to wake Snakemake's scheduler, where it would keep one for every finished job.
 
 For the sake of its rate limit, the scheduler sets a timer each time it wakes. A finished job wakes
-it too, and so starts one more endless chain of timers. After a thousand jobs they fill a core.
+it too, and so starts one more endless chain of timers. A thousand jobs leave a thousand threads.
 """
 
 from threading import Timer
