@@ -4,6 +4,7 @@ A row per simulation and method, with these columns:
 
     sim, wave, point      replicates of one scenario share `point`
     replicate
+    adaptive              whether earlier results chose the point (only with an adaptive wave)
     <factor>              its value
     method
     status, message       `ok`, or why not
@@ -28,6 +29,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -38,7 +40,7 @@ from dose.errors import InputError
 from dose.settings import Section
 
 FORMAT = 2
-DATA_SET = "data:set"
+DATA_SET, ADAPTIVE = "data:set", "adaptive"
 _METADATA_KEY = b"dose"
 
 
@@ -67,6 +69,13 @@ class Results:
     @property
     def partial(self) -> bool:
         return self.table["sim"].nunique() < self.about.planned_simulations
+
+    @property
+    def adaptive(self) -> np.ndarray:
+        """Of each row. Without an adaptive wave, a factor or a metric may have that name."""
+        if ADAPTIVE not in self.table or ADAPTIVE in (*self.about.factors, *self.about.metrics):
+            return np.zeros(len(self.table), bool)
+        return self.table[ADAPTIVE].to_numpy(bool)
 
 
 def write_results(results: Results, path: Path) -> None:

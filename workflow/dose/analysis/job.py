@@ -31,12 +31,13 @@ def analyse(
 ) -> Summary:
     if results.table.empty:
         raise InputError("No simulation has finished, so there is nothing to analyse yet.")
-    layout = Layout(results)
-    _check_use(settings, layout)
+    whole = Layout(results)  # for models. Means and tests need an even design
+    layout = whole.even
+    _check_use(settings, whole)
     performance = performance_table(layout, settings, measures)
     counts = settings.bin_counts(int(layout.sites.max()) + 1, len(layout.ranged))
     counts = counts if layout.ranged else counts[:1]
-    missed = add_estimands(layout, settings, counts[0])
+    missed = add_estimands(whole, settings, counts[0])
     # Scenario by scenario, an estimand's measures say all that tests and a model could.
     featured = _featured(results.about.estimands, missed)
     explored = [
@@ -49,15 +50,15 @@ def analyse(
     axes, own_axes = choose_axes(layout, effects[effects["bins"] == counts[0]])
 
     winners, validations, targets = [], [], []
-    for metric in explored if can_be_modelled(layout) else ():
+    for metric in explored if can_be_modelled(whole) else ():
         shown = [own_axes[metric], *axes[:2]] if metric in own_axes else axes
         methods = layout.scores(metric).shape[1]
         if metric in layout.directed() and methods > 1:
-            model = WinnerMap(layout, metric)
+            model = WinnerMap(whole, metric)
             winners += model.panels(shown)
             validations.append(model.validation())
         elif metric in layout.targets() and methods and not layout.by_scenario:
-            targets.append(target_map(layout, metric, shown, missed[missed["metric"] == metric]))
+            targets.append(target_map(whole, metric, shown, missed[missed["metric"] == metric]))
     troubles = problems.problem_table(layout, settings)
     points = Scenarios(layout).table()
     return Summary(

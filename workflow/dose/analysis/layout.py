@@ -18,7 +18,11 @@ WELL_REPLICATED = 10  # replicates from which a point's own mean needs no help f
 
 
 class Layout:
-    """Unless it says otherwise, an array has an entry per simulation, in the order of `sims`."""
+    """Unless it says otherwise, an array has an entry per simulation, in the order of `sims`.
+
+    Adaptive points crowd where the answer is unsure. A model may learn from them, but they have no
+    weight in a mean, and whatever else takes the design to be even is given `even`.
+    """
 
     def __init__(self, results: Results) -> None:
         self.results, table, about = results, results.table, results.about
@@ -28,6 +32,7 @@ class Layout:
         self._rows[rows[columns >= 0], columns[columns >= 0]] = np.flatnonzero(columns >= 0)
         self.ran = self._rows >= 0  # simulations x methods, as is the next
         self.finished = self.ran & table["status"].isin(["ok"]).to_numpy()[self._rows]
+        self.adaptive = results.adaptive[first]
 
         of_design = ["sim", "wave", "point", DATA_SET, *about.factors]
         of_design += [f"unit:{name}" for name in about.factors]
@@ -57,11 +62,21 @@ class Layout:
     def __len__(self) -> int:
         return len(self.sims)
 
+    @property
+    def even(self) -> "Layout":
+        """The space-filling waves alone."""
+        return self._without_adaptive if self.adaptive.any() else self
+
+    @cached_property
+    def _without_adaptive(self) -> "Layout":
+        table = self.results.table[~self.results.adaptive].reset_index(drop=True)
+        return Layout(Results(table, self.results.about))
+
     @cached_property
     def weights(self) -> np.ndarray:
-        """Of each point: 1, or in a table its number of rows, which the first wave shows."""
+        """Of each point: 1, or 0 if it is adaptive. In a table, its rows in the first wave."""
         if self.results.about.sampler != "table":
-            return np.ones(len(self.firsts))
+            return 1.0 * ~self.adaptive[self.firsts]
         waves = self.simulations["wave"].groupby(self.points)
         rows = np.bincount(self.points, self.simulations["wave"] == waves.transform("min"))
         return rows / np.gcd.reduce(rows.astype(int))
@@ -111,6 +126,8 @@ class Layout:
         settled = settle_ties(np.where(np.isfinite(scores), scores, np.nan))
         frame = pd.DataFrame(settled, self.sims, self.results.about.methods)
         self._scores[name], self.aims[name] = frame.dropna(axis="columns", how="all"), aim
+        if self.even is not self:
+            self.even.add_metric(name, scores[~self.adaptive], aim)
 
     def directed(self) -> list[str]:
         """The metrics of which less, or more, is better in every simulation."""
@@ -135,7 +152,8 @@ class Layout:
         misses = scores - self.targets()[metric]
         groups = self.points if self.by_scenario else np.zeros(len(self), int)
         for column in misses.T:
-            column *= np.where(moments(column, groups, groups.max() + 1).mean < 0, -1, 1)[groups]
+            means = moments(np.where(self.adaptive, np.nan, column), groups, groups.max() + 1).mean
+            column *= np.where(means < 0, -1, 1)[groups]
         return misses
 
     def combine(self, columns: Sequence[np.ndarray]) -> np.ndarray:
@@ -147,12 +165,17 @@ class Layout:
 
     def mean(self, values: np.ndarray) -> Estimate:
         """The design's mean of what is not NaN, with its Monte Carlo standard error."""
-        whole = self._averages.means(values, np.zeros(len(self.firsts), int), 1)
+        whole = self._means(values, np.zeros(len(self.firsts), int), 1)
         return Estimate(*(field.item() for field in whole))
 
     def means(self, values: np.ndarray, bins: Bins) -> Estimate:
         """The same within each bin."""
-        return self._averages.means(values, bins.codes[self.firsts], len(bins.labels))
+        return self._means(values, bins.codes[self.firsts], len(bins.labels))
+
+    def _means(self, values: np.ndarray, regions: np.ndarray, size: int) -> Estimate:
+        if self.even is self:
+            return self._averages.means(values, regions, size)
+        return self.even._means(values[~self.adaptive], regions[self.weights > 0], size)
 
     def regions(self, bins: int) -> dict[str, Bins]:
         return {name: dimension.bins(bins) for name, dimension in self.dimensions.items()}

@@ -32,7 +32,7 @@ def performance_table(
 
     A metric's average over a scenario is a measure too, whose estimand is "".
     """
-    layout = results if isinstance(results, Layout) else Layout(results)
+    layout = (results if isinstance(results, Layout) else Layout(results)).even
     settings, measures, about = settings or Analysis(), measures or {}, layout.results.about
     check_names(settings, about.methods, about.estimands)
     if taken := measures.keys() & {*MEASURES, *about.metrics}:

@@ -42,7 +42,7 @@ def add_estimands(layout: Layout, settings: Analysis, bins: int) -> pd.DataFrame
         powers[name] = np.where(null, np.nan, estimand.rejected)
         cautious |= {(f"coverage:{name}", ABOVE), (f"size:{name}", BELOW)}
 
-    missed = _off_target(layout, bins)
+    missed = _off_target(layout.even, bins)
     missed["invalid"] = [
         each not in cautious for each in zip(missed["metric"], missed["side"], strict=True)
     ]

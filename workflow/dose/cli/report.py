@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     stored = results.about.settings.get("analysis", {})
     settings = checked(Analysis, "--", **stored | analysis), checked(Figures, "--", **figures)
     if arguments.bins:
-        layout = Layout(results)
+        layout = Layout(results).even
         check_bins(settings[0], layout.sites.max() + 1, len(layout.ranged), layout.sampled)
     if arguments.permutations and made_elsewhere:
         raise InputError("--permutations: estimates by scenario need no such test. Remove it.")

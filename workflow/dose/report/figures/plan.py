@@ -37,11 +37,12 @@ class Planned(NamedTuple):
 
 
 def plan_figures(results: Results, summary: Summary, settings: Figures) -> Iterator[Planned]:
-    layout = Layout(results)
+    whole = Layout(results)
+    layout = whole.even
     if not layout.by_scenario:
-        add_estimands(layout, summary.settings, summary.bins[0])
+        add_estimands(whole, summary.settings, summary.bins[0])
     everything = settings.pairs != "auto"
-    yield from _maps(layout, summary)
+    yield from _maps(whole, summary)
     yield from _design(layout, summary)
     if layout.by_scenario and layout.dimensions:
         yield from _by_scenario(layout, summary, everything)
