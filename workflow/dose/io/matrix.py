@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dose.errors import InputError
+from dose.errors import InputError, Obstacles
 from dose.io.cells import words_in
-from dose.io.genotypes import as_calls, fill_calls
+from dose.io.genotypes import NO_CALL, as_calls, fill_calls
 from dose.io.layout import refuse_genes_in_rows, transposed
 from dose.io.plink import PLINK_COLUMNS, is_plink
 from dose.io.tables import read_table
@@ -38,10 +38,12 @@ def feature_matrix(
     key: str,
     genes_in_rows: bool | None = None,
     how_to_turn: str = "`genes_in_rows` to true, and otherwise to false",
+    fill_genotypes: bool = False,
 ) -> np.ndarray:
     """A file's or frame's columns, less PLINK's first six and those that the option `key` lists.
 
     Genotypes in bytes stay so, as `fill_calls` writes them: a column may be scaled.
+    `fill_genotypes` takes any table of 0, 1, 2 and missing values for such genotypes.
     """
     table = read_table(source) if isinstance(source, str | Path) else pd.DataFrame(source)
     names = [leave_out] if isinstance(leave_out, str) else list(leave_out)
@@ -52,21 +54,51 @@ def feature_matrix(
     elif genes_in_rows is None and not table.empty:
         refuse_genes_in_rows(table, how_to_turn)
     table = numbered_from_one(table) if isinstance(source, str | Path) else table
-    dropped = [find_column(table, name, key) for name in names]
-    bookkeeping = table.columns[: len(PLINK_COLUMNS)] if is_plink(table) else []
-    table = table.drop(columns=[*dropped, *bookkeeping])
-    if (calls := as_calls(table)) is not None:
-        filled = np.empty(calls.shape, np.int8, order="F")
-        fill_calls(calls, np.ones(len(calls), bool), filled)
-        return filled
-    if table.columns.empty:
-        raise InputError(f"No column is left. Shorten `{key}`.")
+    obstacles = Obstacles()
+    dropped = list(table.columns[: len(PLINK_COLUMNS)]) if is_plink(table) else []
+    for name in names:
+        with obstacles.noting():
+            dropped.append(find_column(table, name, key))
+    table = table.drop(columns=dropped)
+    calls = as_calls(table)
+    if calls is None:
+        values = _numbers(table, key, fill_genotypes, obstacles)
+        if not np.isnan(values).any():
+            return values
+        calls = np.nan_to_num(values, nan=NO_CALL).astype(np.int8)
+    obstacles.refuse()
+    filled = np.empty(calls.shape, np.int8, order="F")
+    fill_calls(calls, np.ones(len(calls), bool), filled)
+    return filled
+
+
+def _numbers(
+    table: pd.DataFrame, key: str, genotypes_may_lack: bool, obstacles: Obstacles
+) -> np.ndarray:
+    """The table as floats. Raises all that is wrong with it, together with the `obstacles`."""
     mend = f"leave the column out with `{key}`"
-    values = to_matrix(table, mend)
-    refuse_identifiers(table.columns, key)
-    if (gaps := np.isnan(values).any(axis=0)).any():
-        raise InputError(f"Missing values in {_named(table, gaps)}. Fill them in, or {mend}.")
+    if table.columns.empty:
+        obstacles.append(f"No column is left. Shorten `{key}`.")
+    with obstacles.noting():
+        refuse_identifiers(table.columns, key)
+    values = None
+    with obstacles.noting():
+        values = to_matrix(table, mend)
+    if values is None:  # text hides what else is wrong
+        table = table.select_dtypes(["number", "bool"])
+        with obstacles.noting():
+            to_matrix(table, mend)
+    gaps = table.isna().any().to_numpy() if values is None else np.isnan(values).any(axis=0)
+    if gaps.any() and not (genotypes_may_lack and _are_genotypes(table)):
+        obstacles.append(f"Missing values in {_named(table, gaps)}. Fill them in, or {mend}.")
+    obstacles.refuse()
+    assert values is not None
     return values
+
+
+def _are_genotypes(table: pd.DataFrame) -> bool:
+    values = table.to_numpy(float, na_value=np.nan)
+    return bool((np.isin(values, (0, 1, 2)) | np.isnan(values)).all())
 
 
 def numbered_from_one(table: pd.DataFrame) -> pd.DataFrame:
