@@ -18,12 +18,12 @@ from dose.run.calls import Generator, Method
 from dose.run.fingerprint import fingerprint
 from dose.run.load import load
 from dose.run.part import Parts
-from dose.run.registry import BUILT_IN, RUNNER_REVISION
+from dose.run.registry import BUILT_IN, RUNNER_REVISION, built_in
 from dose.run.scoring import Scorer
 from dose.run.settings import Scoring
 from dose.store.records import Drawn, Fitted, Scenario
 from dose.store.values import pack, unpack
-from dose.study.parts import GeneratorSpec, MethodSpec, MetricSpec, built_in
+from dose.study.parts import GeneratorSpec, MethodSpec, MetricSpec
 
 GOLDEN = Path(__file__).with_name("revisions.json")
 MATRIX = Path(__file__).parents[1] / "reference" / "selection_tall.csv"

@@ -91,6 +91,12 @@ def recall(outcome: Outcome) -> float:
     return float(support[selected].sum() / support.sum()) if support.any() else 1.0
 
 
+def f1(outcome: Outcome) -> float:
+    """The harmonic mean of precision and recall. 1 only for exactly the true variables."""
+    right, found = precision(outcome), recall(outcome)
+    return 2 * right * found / (right + found) if right + found else 0.0
+
+
 def selection_stability(outcome: Outcome) -> float:
     """The mean Jaccard index of pairs of models from different CV splits. Empty models agree."""
     models = [frozenset(model.tolist()) for model in outcome.fit.reselected or []]

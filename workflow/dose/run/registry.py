@@ -6,6 +6,8 @@ revision whenever its numbers change: tests/workflow/test_revisions.py fails if 
 
 from typing import NamedTuple
 
+from dose.run.part import Part
+
 RUNNER_REVISION = 1  # of seeds, folds, designs, the adapters and scoring
 
 
@@ -34,7 +36,7 @@ BUILT_IN = {
     "metric": dict.fromkeys(
         [
             *("mse", "mae", "pearson", "concordance", "auc", "log_loss", "brier", "c_index"),
-            *("precision", "recall", "selection_stability", "time"),
+            *("precision", "recall", "f1", "selection_stability", "time"),
         ],
         BuiltIn("dose.metrics", 1),
     ),
@@ -52,3 +54,8 @@ SUITS = {
     **dict.fromkeys(["auc", "log_loss", "brier"], ("binary",)),
     "c_index": ("survival",),
 }
+
+
+def built_in(kind: str, name: str) -> Part:
+    module, revision = BUILT_IN[kind][name]
+    return Part(kind=kind, name=name, module=module, builtin=True, version=str(revision))

@@ -14,9 +14,10 @@ from dose.design.spec import Design
 from dose.design.values import check_names
 from dose.errors import InputError
 from dose.run.calls import Method
+from dose.run.limits import Arguments, check_values
 from dose.run.load import is_estimator, keywords, load
 from dose.run.registry import SUITS
-from dose.study.limits import Arguments, check_limits, check_values
+from dose.study.limits import check_limits
 from dose.study.parts import (
     SCRIPT_ENDINGS,
     GeneratorSpec,

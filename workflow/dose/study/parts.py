@@ -16,7 +16,7 @@ from dose.run import source
 from dose.run.libraries import is_library, versions_at
 from dose.run.load import find_package, search_folders
 from dose.run.part import DEFAULT_TIME_LIMIT, Part, is_r_file
-from dose.run.registry import BUILT_IN, LOWER_IS_BETTER
+from dose.run.registry import BUILT_IN, LOWER_IS_BETTER, built_in
 from dose.settings import Section
 from dose.store.ledger import MAX_FILES_IN_FOLDER, below
 from dose.wording import suggest
@@ -161,11 +161,6 @@ class MeasureSpec(PartSpec):
     @property
     def label(self) -> str:
         return self.name or self._located().name
-
-
-def built_in(kind: str, name: str) -> Part:
-    module, revision = BUILT_IN[kind][name]
-    return Part(kind=kind, name=name, module=module, builtin=True, version=str(revision))
 
 
 def _add_source(part: Part, file: Path, folders: list[Path]) -> None:

@@ -13,10 +13,11 @@ from dose.design.waves import Row, Wave
 from dose.errors import InputError
 from dose.io.formats import is_bed
 from dose.run.part import Part
+from dose.run.registry import built_in
 from dose.stability import spec
 from dose.stability.spec import BUILT_IN_METHODS, MAX_RUNS, METHODS, Snps, UsersTable
 from dose.store.ledger import content
-from dose.study.parts import MAX_TIME_LIMIT, MethodSpec, built_in
+from dose.study.parts import MAX_TIME_LIMIT, MethodSpec
 from dose.study.recipe import Recipe, Stages, StudyFile
 
 _TWO_STAGE = ("adaptive_lasso", "scad_one_step")
