@@ -55,7 +55,7 @@ def test_the_committed_page_is_what_the_committed_results_give():
     assert page == render(read_results(REFERENCE))
 
 
-def test_the_adviser_defaults_to_the_papers_methods():
-    dense = advise(n=800, p=5_000, phi=0.9, rho=0.8).table
-    assert set(dense["method"]) == {"ridge", "lasso", "enet"}
+def test_the_adviser_finds_the_reproduction_by_name():
+    methods = ["ridge", "lasso", "enet"]
+    dense = advise(n=800, p=5_000, phi=0.9, rho=0.8, results="paper", methods=methods).table
     assert dense.iloc[-1][["method", "verdict"]].tolist() == ["lasso", "worse"]

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dose.adviser.matrix import measure_correlation
+from dose.adviser.question import as_number
 from dose.analysis.dimensions import show
 from dose.analysis.layout import Layout
 from dose.analysis.surrogate import covered
 from dose.contracts import Scalar
-from dose.errors import InputError
+from dose.errors import InputError, Obstacles
 
-_REFUSAL = "The adviser does not extrapolate. Run a study that covers it."
+_REFUSAL = "Results are not extrapolated. Run a study that covers it, or simulate without them."
 
 
 def measure(x: np.ndarray, layout: Layout, known: Mapping[str, Scalar]) -> dict[str, Scalar]:
@@ -37,13 +38,15 @@ def measure(x: np.ndarray, layout: Layout, known: Mapping[str, Scalar]) -> dict[
 def locate(layout: Layout, known: Mapping[str, Scalar]) -> pd.DataFrame:
     """One row with the unit-scale place of each known factor that varies."""
     factors = layout.results.about.factors
-    places = {}
+    places, obstacles = {}, Obstacles()
     for name, given in known.items():
-        if name not in factors:
-            raise InputError(f"The study has no factor {name!r}. It has {', '.join(factors)}.")
-        value = _within_design(layout, name, given)
-        if name in layout.dimensions:
-            places[name] = layout.dimensions[name].place_of(value)
+        with obstacles.noting():
+            if name not in factors:
+                raise InputError(f"The study has no factor {name!r}. It has {', '.join(factors)}.")
+            value = _within_design(layout, name, given)
+            if name in layout.dimensions:
+                places[name] = layout.dimensions[name].place_of(value)
+    obstacles.refuse()
     setting = pd.DataFrame(places, index=[0])
     if places and not covered(layout, setting)[0]:
         where = ", ".join(f"{name} = {known[name]}" for name in places)
@@ -62,10 +65,7 @@ def _within_design(layout: Layout, name: str, given: Scalar) -> Scalar:
                 return level
         levels = ", ".join(map(show, values))
         raise InputError(f"{name} = {given} is not among the study's levels: {levels}. {_REFUSAL}")
-    try:
-        number = float(str(given))  # as text, True is no number
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be a number, not {given!r}.") from None
+    number = as_number(name, given)
     low, high = (dimension and dimension.factor.range) or (float(values[0]), float(values[-1]))
     if not low <= number <= high:
         span = (

@@ -86,9 +86,9 @@ def _predictions(given: Any, task: Task) -> np.ndarray:
     values = values.astype(float).ravel()
     if bad := np.count_nonzero(~np.isfinite(values)):
         raise InvalidAnswerError(f"{bad} of its {rows} predictions are NaN or infinite.")
-    if np.abs(values).max() > 1e75:  # the variance of squared errors would overflow
+    if np.abs(values).max(initial=0) > 1e75:  # the variance of squared errors would overflow
         raise InvalidAnswerError(f"Its predictions diverged, to {np.abs(values).max():.3g}.")
-    if task.binary and (values.min() < -1e-9 or values.max() > 1 + 1e-9):
+    if task.binary and (np.abs(values - 0.5) > 0.5 + 1e-9).any():
         raise InvalidAnswerError(
             "Its predictions leave [0, 1]. For a binary response, return probabilities of 1."
         )

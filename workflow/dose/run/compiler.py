@@ -10,11 +10,11 @@ from dose.store.locks import lock
 LOCK_FILE = Path(".snakemake", "kernels.lock")
 
 
-def share_compiler(delay: Callable[[float], None]) -> None:
+def share_compiler(delay: Callable[[float], None], lock_file: Path = LOCK_FILE) -> None:
     """`delay` is told infinity when compiling starts, and how long it took when it ends."""
     from numba.core import event, registry
 
-    path = LOCK_FILE.absolute()
+    path = lock_file.absolute()
     path.parent.mkdir(exist_ok=True)
 
     class Turn(event.Listener):

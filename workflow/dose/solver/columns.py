@@ -20,7 +20,7 @@ class Moments(NamedTuple):
 
 
 def parts(columns: int, rows: int) -> Iterator[slice]:
-    width = max(_VALUES_IN_CACHE // rows, BLOCK)
+    width = max(_VALUES_IN_CACHE // max(rows, 1), BLOCK)
     return (slice(start, min(start + width, columns)) for start in range(0, columns, width))
 
 

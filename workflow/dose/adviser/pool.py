@@ -1,0 +1,79 @@
+"""Processes that fit against a clock. They are ended when time is up, even within a fit."""
+
+import os
+import tempfile
+from collections.abc import Hashable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from pathlib import Path
+from time import monotonic
+from typing import Any, Generic, Self, TypeVar
+
+import joblib
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+
+from dose.errors import InputError
+from dose.run import trial
+
+Key = TypeVar("Key", bound=Hashable)
+
+_MOST_BY_DEFAULT = 16  # each process spends a second or two on imports
+_BYTES_A_PROCESS, _BYTES_A_CELL = 400e6, 40
+_SECONDS_BETWEEN_LOOKS = 0.1
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+
+
+def usual_cores(cells: int) -> int:
+    """All that we may use, if memory holds a fit to so many cells on each."""
+    room = psutil.virtual_memory().available // (_BYTES_A_PROCESS + _BYTES_A_CELL * cells)
+    return max(1, min(joblib.cpu_count(), _MOST_BY_DEFAULT, int(room)))
+
+
+class Pool(Generic[Key]):
+    """`seconds` is the time since it was entered, less the `compiling_seconds`."""
+
+    def __init__(self, work: trial.Trial, cores: int) -> None:
+        self._work, self._cores = work, cores
+        self._pending: dict[Future, Key] = {}
+        self.seconds = self.compiling_seconds = 0.0
+
+    def __enter__(self) -> Self:
+        self._looked = monotonic()
+        self._scratch = tempfile.TemporaryDirectory(prefix="dose-", ignore_cleanup_errors=True)
+        self._folder = Path(self._scratch.name)
+        joblib.dump(self._work, self._folder / trial.TRIAL)
+        # Unlike the standard library's pool, loky's does not run the user's script again.
+        self._executor = ProcessPoolExecutor(
+            self._cores,
+            initializer=trial.start,
+            initargs=(self._folder, os.getpid()),
+            env=_ONE_THREAD,
+        )
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._executor.shutdown(kill_workers=True)
+        self._scratch.cleanup()
+        if isinstance(error, BrokenExecutor | MemoryError):
+            raise InputError(
+                "A simulating process ended without an answer, as when memory runs out. "
+                "Lower --cores, or state a smaller n or p."
+            ) from error
+
+    def step(self, jobs: Iterator[tuple[Key, tuple[Any, ...]]]) -> list[tuple[Key, trial.Score]]:
+        """Take up what jobs there is room for, and give those that finish within a moment."""
+        for _, (key, arguments) in zip(
+            range(self._cores + 1 - len(self._pending)), jobs, strict=False
+        ):
+            self._pending[self._executor.submit(trial.score, *arguments)] = key
+        done, _ = wait(self._pending, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
+        before, self._looked = self._looked, monotonic()
+        if any(self._folder.glob(f"{trial.COMPILING}-*")):
+            self.compiling_seconds += self._looked - before
+        else:
+            self.seconds += self._looked - before
+        return [(self._pending.pop(future), future.result()) for future in done]
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._pending
