@@ -25,8 +25,6 @@ from dose.analysis.winner_map import tied_with
 from dose.errors import InputError, Obstacles
 from dose.results import Results
 
-_DRAWS = 1_000
-
 
 def interpolate(question: Question, results: Results, obstacles: Obstacles) -> Advice:
     layout, known = Layout(results), dict(question.known)
@@ -87,20 +85,20 @@ def _scores(layout: Layout, metric: str, methods: Sequence[str] | None) -> pd.Da
 def _rank(layout: Layout, metric: str, scores: pd.DataFrame, setting: pd.DataFrame) -> pd.DataFrame:
     values = scores.to_numpy()
     comparison = Comparison(layout, scores, values)
-    relative, failing = comparison.predict(setting, _DRAWS)
+    relative, failing = comparison.predict(setting)
     if metric in layout.targets():
-        expected = Surrogate(layout, values).predict(setting, _DRAWS)
-        misses = expected.by_model - layout.targets()[metric]
-        sign, losses = 1, Prediction(misses * np.sign(misses.mean(axis=(0, 1))))
+        expected = Surrogate(layout, values).predict(setting)
+        misses = Prediction(expected.mean - layout.targets()[metric], expected.covariance)
+        sign, losses = 1, misses.times(np.where(misses.mean < 0, -1, 1))
     else:
         sign = layout.sign(metric)
-        losses = Prediction(sign * relative.by_model)
+        losses = relative.times(sign)
     order = preference(losses.mean, failing.mean)[0]
     behind = losses.less(order[:1])
     if metric not in layout.targets():
         # The best method's own score, to which the others' differences add.
-        level = Surrogate(layout, values[:, order[:1]]).predict(setting, _DRAWS)
-        expected = Prediction(level.by_model + sign * behind.by_model)
+        level = Surrogate(layout, values[:, order[:1]]).predict(setting)
+        expected = Prediction(level.mean + sign * behind.mean, level.covariance + behind.covariance)
     tied = tied_with(layout, values, setting, order[:1])[0]
     gap, se = np.where(tied, 0, [behind.mean[0], behind.se[0]])
     table = pd.DataFrame(

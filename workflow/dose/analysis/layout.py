@@ -82,6 +82,13 @@ class Layout:
         return rows / np.gcd.reduce(rows.astype(int))
 
     @cached_property
+    def places(self) -> pd.DataFrame:
+        """Each point on the unit scale."""
+        return pd.DataFrame(
+            {name: each.places[self.firsts] for name, each in self.dimensions.items()}
+        )
+
+    @cached_property
     def strata(self) -> np.ndarray:
         """The combination of levels."""
         levelled = [each for each in self.dimensions.values() if not each.factor.range]

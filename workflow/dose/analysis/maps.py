@@ -67,11 +67,6 @@ def _cell_centres(dimension: Dimension) -> tuple[np.ndarray, list[str]]:
     return places, [show(value) for value in dimension.factor.from_unit(places)]
 
 
-def draws_for(layout: Layout) -> int:
-    """A larger study has smaller errors, which the error of averaging must stay below."""
-    return min(max(len(layout) // 16, 16), 128)
-
-
 def target_map(layout: Layout, metric: str, axes: list[str], missed: pd.DataFrame) -> pd.DataFrame:
     """Each method's expected value in each cell, and whether it is clearly off the target.
 
@@ -85,14 +80,14 @@ def target_map(layout: Layout, metric: str, axes: list[str], missed: pd.DataFram
     shown = set(zip(missed["method"], missed["side"], strict=True))
     panels = []
     for panel, settings in grids(layout, axes):
-        expected = model.predict(settings, draws_for(layout))
+        expected = model.predict(settings)
         means, errors = expected.mean.clip(np.nanmin(values), np.nanmax(values)), expected.se
         empty = np.broadcast_to(~covered(layout, settings)[:, None], means.shape)
         if lacking is not None:
             # Where only other factors decide whether there is a value, no cell is short of them.
             usual = np.isnan(values).mean(axis=0)
             limit = np.maximum(MOSTLY_FAILS, (1 + usual) / 2)
-            empty = empty | (lacking.predict(settings, draws_for(layout)).mean > limit)
+            empty = empty | (lacking.predict(settings).mean > limit)
         for method, mean, se, blank in zip(scores, means.T, errors.T, empty.T, strict=True):
             below = (mean + CRITICAL_T * se < target) & ((method, BELOW) in shown)
             above = (mean - CRITICAL_T * se > target) & ((method, ABOVE) in shown)

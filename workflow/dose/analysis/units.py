@@ -65,14 +65,12 @@ def _in_proportion(a: np.ndarray, b: np.ndarray) -> bool:
     return np.array_equal(counts * len(a), np.outer(np.bincount(a), np.bincount(b)).ravel())
 
 
-def halves(layout: Layout, rng: np.random.Generator) -> np.ndarray:
-    """Split the simulations in two at random, into halves that are independent."""
+def deal(layout: Layout, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each simulation's fold, at random. The folds are independent."""
     if layout.sampled:
-        return rng.permutation(layout.sites.max() + 1)[layout.sites] % 2 == 0
-    # Dealing each point's data sets in turn gives both halves their share of every point.
+        return rng.permutation(layout.sites.max() + 1)[layout.sites] % folds
+    # Dealing each point's data sets in turn gives all folds their share of every point.
     points = np.empty(layout.draws.max() + 1, int)
     points[layout.draws] = layout.points
     dealt = np.argsort(rng.permutation(len(layout.firsts))[points] + rng.random(len(points)))
-    first = np.zeros(len(points), bool)
-    first[dealt[::2]] = True
-    return first[layout.draws]
+    return np.argsort(dealt)[layout.draws] % folds

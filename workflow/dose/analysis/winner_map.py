@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from dose.analysis.comparisons import is_best, ranks
 from dose.analysis.layout import Layout
-from dose.analysis.maps import CELL_COLUMNS, draws_for, grids
+from dose.analysis.maps import CELL_COLUMNS, grids
 from dose.analysis.summary import (
     BY_MAP,
     BY_WINNER,
@@ -43,7 +43,7 @@ class WinnerMap:
 
     def _verdicts(self, settings: pd.DataFrame) -> dict[str, np.ndarray]:
         """A lead is clear if the 95% interval of the margin over every rival lies above zero."""
-        losses, chances = self.comparison.predict(settings, draws_for(self.layout))
+        losses, chances = self.comparison.predict(settings)
         failing = chances.mean
         leader = preference(losses.mean, failing)[:, 0]
         margins = losses.less(leader)

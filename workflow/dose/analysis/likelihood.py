@@ -1,0 +1,125 @@
+"""Learning a kernel from the data: its marginal likelihood, under weak priors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from dose.analysis.kernel import Axis, Kernel, Places, matern
+
+_MOST_POINTS = 1_200
+_BLOCK = 200
+_TAILS = 4  # the priors' degrees of freedom: most trends are near 0, and a few are strong
+_FARTHEST = 6  # from a prior's centre, in its scales
+_CEILING = 0.5  # of the amplitude, as a share of the means' range
+_STEP = 1e-5
+_OPTIONS = {"maxiter": 40, "ftol": 2e-4, "maxcor": 30}
+
+
+class Points(NamedTuple):
+    """Each array has an entry per point."""
+
+    places: np.ndarray  # points x axes
+    means: np.ndarray
+    counts: np.ndarray
+    scatter: np.ndarray  # the replicates' sum of squares around the mean
+    freedom: np.ndarray  # its degrees of freedom
+
+
+def learn(axes: Sequence[Axis], points: Points, rng: np.random.Generator) -> Kernel:
+    """The most probable kernel, for values that are scaled to a spread of about 1."""
+    ceiling = _CEILING * max(np.ptp(points.means), 1)
+    kept = rng.permutation(len(points.means))[:_MOST_POINTS]
+    points = Points(*(field[kept] for field in points))
+    blocks = _blocks(points.places, np.arange(len(kept)))
+    centre, scale = prior(axes)
+
+    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, gradient = misfit(*unpacked(axes, centre + scale * steps, ceiling), points, blocks)
+        loss += (_TAILS + 1) / 2 * np.log1p(steps**2 / _TAILS).sum()
+        return loss, scale * gradient + (_TAILS + 1) * steps / (_TAILS + steps**2)
+
+    bounds = [(-_FARTHEST, _FARTHEST)] * len(centre)
+    found = minimize(objective, 0 * centre, jac=True, bounds=bounds, options=_OPTIONS)
+    return unpacked(axes, centre + scale * found.x, ceiling)[0]
+
+
+def prior(axes: Sequence[Axis]) -> np.ndarray:
+    """Each parameter's centre and scale, in the order that `unpacked` reads them."""
+    log_rates = [(0.5 - np.log(len(axes)) / 2, 1.5)] * len(axes)
+    bends = [(axis.bend, 1.5) for axis in axes]
+    sizes = [(0.0, 1.5), (-0.7, 1.5)]
+    for axis in axes:
+        sizes += [(0, scale) for scale in [0.35] * 2 * axis.names or [0.35, 0.35, 0.15, 0.15]]
+    return np.transpose([*log_rates, *bends, *sizes, (0, 0.5)])
+
+
+def unpacked(axes: Sequence[Axis], parameters: np.ndarray, ceiling: float) -> tuple[Kernel, float]:
+    """The kernel, and the surface's mean."""
+    log_rates, bends = parameters[: 2 * len(axes)].reshape(2, -1)
+    sizes = parameters[2 * len(axes) : -1].reshape(-1, 2)
+    slopes = np.split(sizes[1:], np.cumsum([axis.names or 2 for axis in axes])[:-1])
+    return Kernel(axes, np.exp(log_rates), bends, sizes[0], slopes, ceiling), parameters[-1]
+
+
+def _blocks(places: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    """Neighbourhoods, which the likelihood takes as independent to stay linear in the points."""
+    count = -(-len(rows) // _BLOCK)
+    if count == 1:
+        return [rows]
+    rows = rows[np.argsort(places[rows, places[rows].var(axis=0).argmax()], kind="stable")]
+    cut = len(rows) * (count // 2) // count
+    return _blocks(places, rows[:cut]) + _blocks(places, rows[cut:])
+
+
+def misfit(
+    kernel: Kernel, mean: float, points: Points, blocks: list[np.ndarray]
+) -> tuple[float, np.ndarray]:
+    """The negative log likelihood, and its gradient. `by_x` is its derivative by x."""
+    places = Places.whole(points.places)
+    warped, (amplitude, sd) = kernel.warped(places), kernel.sizes(places)
+    loss = points.freedom @ np.log(sd) + (points.scatter / sd**2).sum() / 2
+    by_sizes = np.column_stack([np.zeros(len(sd)), points.freedom - points.scatter / sd**2])
+    by_rate, by_warped, by_mean = np.zeros(len(warped)), np.zeros((len(warped), len(sd))), 0.0
+    for rows in blocks:
+        gaps = [
+            axis.gaps(warped[j][rows], warped[j][rows], kernel.rates[j])
+            for j, axis in enumerate(kernel.axes)
+        ]
+        signal = matern(gaps, gaps[0].shape) * np.outer(amplitude[rows], amplitude[rows])
+        noise = sd[rows] ** 2 / points.counts[rows]
+        own, solved, by_covariance = _normal_misfit(signal, noise, points.means[rows] - mean)
+        loss += own
+        by_mean -= solved.sum()
+        by_sizes[rows, 1] += by_covariance.diagonal() * noise
+        by_covariance *= signal
+        by_sizes[rows, 0] += by_covariance.sum(axis=1) * (1 - amplitude[rows] / kernel.ceiling)
+        for j, gap in enumerate(gaps):
+            slope = by_covariance * gap / (1 + abs(gap))
+            by_rate[j] -= np.vdot(slope, gap) / 2
+            by_warped[j, rows] = -kernel.rates[j] * slope.sum(axis=1)
+    by_bend, by_slopes = [], []
+    for j, axis in enumerate(kernel.axes):
+        trends = axis.trends(warped[j])
+        moved = axis.warped(points.places[:, j], kernel.bends[j] + _STEP)
+        resized = (axis.trends(moved) - trends) @ kernel.slopes[j]
+        by_bend.append((by_warped[j] @ (moved - warped[j]) + np.vdot(by_sizes, resized)) / _STEP)
+        by_slopes.append((trends.T @ by_sizes).ravel())
+    return loss, np.concatenate([by_rate, by_bend, by_sizes.sum(axis=0), *by_slopes, [by_mean]])
+
+
+def _normal_misfit(
+    signal: np.ndarray, noise: np.ndarray, values: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """A normal's negative log density, and its derivatives by the values and (twice) covariance."""
+    diagonal = np.diag_indices(len(values))
+    covariance = signal.copy()
+    covariance[diagonal] += noise + 1e-10 * signal[diagonal]
+    root = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
+    solved = lapack.dpotrs(root, values, lower=True)[0]
+    loss = np.log(root[diagonal]).sum() + solved @ values / 2
+    half = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+    half[diagonal] /= 2
+    return loss, solved, half + half.T - np.outer(solved, solved)

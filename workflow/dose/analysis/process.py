@@ -1,0 +1,187 @@
+"""A Gaussian process of one number over the design: its mean, its doubt and its held-out guesses.
+
+The surface is a sum of kernels at a few hundred anchors, so time is linear in the points. What the
+anchors cannot express is added to the doubt.
+
+The likeliest kernel is too sure of itself: it is tuned to the average point, and to the luck of
+the data. The constants below make it warier. benchmarks/surrogate.py shows their effect.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from dose.analysis.kernel import Axis, Kernel, Places
+from dose.analysis.likelihood import Points, learn
+
+_WIDER = 1.5  # times the likeliest amplitude
+_HIDDEN = 0.7  # an amplitude that the noise could hide, in units of the noise
+_LEAST_NOISE = 0.15  # as a share of the mean variance: a run of equal values may be luck
+_LEAST_RATE = 1.0  # over all axes, so that no factor is taken to be idle
+_RATE_PER_SLOPE = 2.0  # where the amplitude changes fast, so may the surface
+_TRUST_IN_TRENDS = 20  # the degrees of freedom from which a point's own scatter counts for more
+
+_MOST_CANDIDATES, _MOST_ANCHORS = 1_000, 400
+_CHUNK = 128
+
+
+class Spread(NamedTuple):
+    """How the factors that are averaged over are distributed."""
+
+    places: Places
+    weights: np.ndarray  # they sum to 1
+
+
+NO_OTHERS = Spread(Places([], np.empty((1, 0))), np.ones(1))
+
+
+class Sample(NamedTuple):
+    """Where the simulations were run."""
+
+    axes: Sequence[Axis]
+    places: np.ndarray  # points x axes
+    points: np.ndarray  # of each simulation, as are the folds
+    folds: np.ndarray
+    fixed: bool  # whether the points were chosen, so that only their replicates' scatter is noise
+
+    def summarised(self, values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, Points]:
+        """The points that the kept simulations have, and their values there."""
+        seen, codes, counts = np.unique(self.points[kept], return_inverse=True, return_counts=True)
+        means = np.bincount(codes, values[kept]) / counts
+        freedom = self.fixed * (counts - 1.0)
+        scatter = self.fixed * np.bincount(codes, (values[kept] - means[codes]) ** 2)
+        scatter += _LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
+        return seen, Points(self.places[seen], means, counts, scatter, freedom)
+
+
+class Process:
+    """Of `values`, which has an entry per simulation, NaN where unknown, and is not constant."""
+
+    basis: np.ndarray  # turns covariances with the anchors into features
+
+    def __init__(self, sample: Sample, values: np.ndarray, rng: np.random.Generator) -> None:
+        known = ~np.isnan(values)
+        self.centre, self.unit = np.median(values[known]), values[known].std()
+        values = (values - self.centre) / self.unit
+        seen, data = sample.summarised(values, known)
+        self.kernel = _wary(learn(sample.axes, data, rng))
+        self.replicates = data.counts.mean()
+        self.mean_noise = np.mean(self.kernel.sizes(Places.whole(data.places))[1] ** 2)
+        amplitude, sd = self._sizes(Places.whole(data.places))
+        noise = np.zeros(len(sample.places))  # the variance of one simulation at each point
+        noise[seen] = (_TRUST_IN_TRENDS * sd**2 + data.scatter) / (_TRUST_IN_TRENDS + data.freedom)
+        self._choose_anchors(data.places, amplitude, np.sqrt(noise[seen] / data.counts), rng)
+
+        folds = [sample.folds == fold for fold in np.unique(sample.folds)]
+        parts = (sample.summarised(values, known & fold) for fold in folds)
+        evidence = [self._evidence(part, noise[points]) for points, part in parts]
+        precision = sum((each for each, _ in evidence), np.eye(len(self.basis)))
+        pull = np.sum([each for _, each in evidence], axis=0)
+        self.held_out = np.empty(len(values))
+        for fold, (own_precision, own_pull) in zip(folds, evidence, strict=True):
+            rest = linalg.cho_solve(linalg.cho_factor(precision - own_precision), pull - own_pull)
+            points, codes = np.unique(sample.points[fold], return_inverse=True)
+            self.held_out[fold] = self._surface(sample.places[points], self.basis @ rest)[codes]
+        # In this basis the weights are independent.
+        precisions, rotation = linalg.eigh(precision, driver="evd")
+        self.basis = self.basis @ rotation
+        self.weights, self.explained = pull @ rotation / precisions, 1 - 1 / precisions
+
+    def predict(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and its standard error at these places, averaged over the `others`."""
+        mean, variance = np.empty((2, len(places.at)))
+        for rows, cross, prior in self._priors(places, others):
+            features = cross @ self.basis
+            mean[rows] = features @ self.weights
+            variance[rows] = prior - features**2 @ self.explained
+        return self.centre + self.unit * mean, self.unit * np.sqrt(variance.clip(0))
+
+    def covariance(self, places: Places, others: Spread) -> np.ndarray:
+        """Of those means' errors."""
+        shares = self._sizes(places, others.places)[0] * others.weights
+        prior = shares @ self.kernel.correlation(others.places, others.places) @ shares.T
+        prior = prior * self.kernel.correlation(places, places) + 1
+        features = np.vstack([cross @ self.basis for _, cross, _ in self._priors(places, others)])
+        return self.unit**2 * (prior - (features * self.explained) @ features.T)
+
+    def noise(self, places: Places, others: Spread) -> np.ndarray:
+        """The standard deviation of one simulation: its root mean square over the `others`."""
+        return self.unit * np.sqrt(self._sizes(places, others.places)[1] ** 2 @ others.weights)
+
+    def _sizes(self, *parts: Places) -> tuple[np.ndarray, np.ndarray]:
+        amplitude, sd = self.kernel.sizes(*parts)
+        noise = sd**2 + _LEAST_NOISE * self.mean_noise
+        hidden = _HIDDEN**2 / self.replicates * noise
+        return np.sqrt((_WIDER * amplitude) ** 2 + hidden), np.sqrt(noise)
+
+    def _choose_anchors(
+        self, places: np.ndarray, amplitude: np.ndarray, sd: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        """Each anchor is the point that those before it explain worst, for its noise."""
+        chosen = np.argsort(rng.exponential(size=len(sd)) * sd / amplitude)[:_MOST_CANDIDATES]
+        candidates = Places.whole(places[chosen])
+        prior = self.kernel.correlation(candidates, candidates)
+        prior *= np.outer(amplitude[chosen], amplitude[chosen])
+        prior = (prior + 1) / np.outer(sd[chosen], sd[chosen])
+        # Stop when what is left is below the error of the mean of all points.
+        enough = np.clip(2 / len(sd), 1e-10 * prior.max(), prior.max() / 2)
+        root, order, rank, _ = linalg.lapack.dpstrf(prior.T, enough, lower=True)
+        rank = min(rank, _MOST_ANCHORS)
+        chosen = chosen[order[:rank] - 1]
+        self.anchors, self.heights = Places.whole(places[chosen]), amplitude[chosen]
+        root = np.tril(root[:rank, :rank]) * sd[chosen, None]
+        self.basis = linalg.lapack.dtrtri(root, lower=True)[0].T
+
+    def _priors(
+        self, places: Places, others: Spread = NO_OTHERS
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """In chunks, the covariance with the anchors and the variance. The 1 is for the mean."""
+        to_anchors = self.kernel.correlation(others.places, self.anchors) * self.heights
+        among = self.kernel.correlation(others.places, others.places)
+        for start in range(0, len(places.at), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            chunk = Places(places.axes, places.at[rows])
+            shares = self._sizes(chunk, others.places)[0] * others.weights
+            cross = self.kernel.correlation(chunk, self.anchors) * (shares @ to_anchors)
+            yield rows, cross + 1, np.vecdot(shares @ among, shares) + 1
+
+    def _evidence(self, data: Points, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What these points add to the weights' precision, and to that times their mean."""
+        precision, pull = np.zeros(self.basis.shape), np.zeros(len(self.basis))
+        for rows, cross, prior in self._priors(Places.whole(data.places)):
+            features = cross @ self.basis
+            unexplained = (prior - np.vecdot(features, features)).clip(0)
+            sd = np.sqrt(noise[rows] / data.counts[rows] + unexplained)
+            features /= sd[:, None]
+            precision += features.T @ features
+            pull += (data.means[rows] / sd) @ features
+        return precision, pull
+
+    def _surface(self, places: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        found = [cross @ heights for _, cross, _ in self._priors(Places.whole(places))]
+        return self.centre + self.unit * np.concatenate(found)
+
+
+class Constant:
+    """In place of a process, where all known values are equal."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.held_out = np.full(len(values), np.nan_to_num(np.fmax.reduce(values)))
+
+    def predict(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
+        return np.full(len(places.at), self.held_out[0]), self.noise(places, others)
+
+    def covariance(self, places: Places, others: Spread) -> np.ndarray:
+        return np.zeros((len(places.at), len(places.at)))
+
+    def noise(self, places: Places, others: Spread) -> np.ndarray:
+        return np.zeros(len(places.at))
+
+
+def _wary(kernel: Kernel) -> Kernel:
+    rates = np.hypot(kernel.rates, _LEAST_RATE / np.sqrt(len(kernel.axes)))
+    steepness = np.array([abs(slopes[:, 0]).sum() for slopes in kernel.slopes])
+    return replace(kernel, rates=np.maximum(rates, _RATE_PER_SLOPE * steepness))

@@ -1,0 +1,128 @@
+"""A design as Gaussian processes see it: its axes, what is averaged over, and one per column."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import qmc
+
+from dose.analysis.averages import ratio
+from dose.analysis.dimensions import Dimension
+from dose.analysis.kernel import Axis, Places
+from dose.analysis.layout import Layout
+from dose.analysis.process import NO_OTHERS, Constant, Process, Sample, Spread
+from dose.seeds import stream
+
+_MOST_AVERAGED = 1_024
+
+
+class Smoothed:
+    """Of each column, which has an entry per simulation. Nothing is fitted until it is needed."""
+
+    def __init__(self, layout: Layout, columns: np.ndarray, folds: np.ndarray) -> None:
+        self.layout, self.columns, self.seed = layout, columns, layout.results.about.seed
+        self.names = sorted(layout.dimensions)
+        axes = [_axis(layout.dimensions[name]) for name in self.names]
+        places = layout.places[self.names].to_numpy(copy=True)
+        for column, name in zip(places.T, self.names, strict=True):
+            if (factor := layout.dimensions[name].factor).integer:
+                column[:] = factor.to_unit(layout.simulations[name].iloc[layout.firsts])
+        self.sample = Sample(axes, places, layout.points, folds, not layout.sampled)
+
+    @cached_property
+    def processes(self) -> list[Process | Constant]:
+        return [
+            Process(self.sample, column, stream(self.seed, "surrogate"))
+            if np.fmax.reduce(column) > np.fmin.reduce(column)
+            else Constant(column)
+            for column in self.columns.T
+        ]
+
+    def held_out(self) -> np.ndarray:
+        return _stacked([process.held_out for process in self.processes], len(self.layout))
+
+    def predict(self, settings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Settings x columns, and the covariance of each row's errors."""
+        places, others = self._places(settings), self._others(settings)
+        found = [process.predict(places, others) for process in self.processes]
+        mean, se = (_stacked([each[k] for each in found], len(settings)) for k in (0, 1))
+        correlation, sharing = self._dependence
+        return mean, _covariance(se * sharing, correlation)
+
+    def joint(self, settings: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The columns' own errors give the covariance its shape, and `predict` its size."""
+        places, others = self._places(settings), self._others(settings)
+        shape = np.zeros((len(settings), len(settings)))
+        for j in np.flatnonzero(weights):
+            shape += weights[j] ** 2 * self.processes[j].covariance(places, others)
+        mean, covariance = self.predict(settings)
+        variance = (weights @ covariance @ weights).clip(0)
+        size = np.sqrt(np.nan_to_num(ratio(variance, shape.diagonal())))
+        return mean @ weights, shape * np.outer(size, size)
+
+    def noise(self, settings: pd.DataFrame) -> np.ndarray:
+        sd = self._noise(self._places(settings), self._others(settings))
+        return _covariance(sd, self._dependence[0])
+
+    def _noise(self, places: Places, others: Spread) -> np.ndarray:
+        return _stacked([each.noise(places, others) for each in self.processes], len(places.at))
+
+    @cached_property
+    def _dependence(self) -> tuple[np.ndarray, np.ndarray]:
+        """From the held-out misses: the columns' correlation, and a factor on each one's errors.
+
+        That factor is above 1 where points that share a data set stray together.
+        """
+        sd = self._noise(Places.whole(self.sample.places), NO_OTHERS)[self.layout.points]
+        misses = np.nan_to_num(ratio(self.columns - self.held_out(), sd))
+        misses = np.nan_to_num(ratio(misses, np.linalg.norm(misses, axis=0)))
+        correlation = misses.T @ misses
+        np.fill_diagonal(correlation, 1)
+        together = pd.DataFrame(misses).groupby(self.layout.draws).sum()
+        return correlation, np.linalg.norm(together, axis=0).clip(1)
+
+    def _places(self, settings: pd.DataFrame) -> Places:
+        """A whole number has one place, wherever in its share of the range it was drawn."""
+        at = settings.to_numpy(float, copy=True)
+        for column, name in zip(at.T, settings, strict=True):
+            if (factor := self.layout.dimensions[name].factor).integer:
+                column[:] = factor.to_unit(factor.from_unit(column))
+        return Places([self.names.index(name) for name in settings], at.clip(0, 1))
+
+    def _others(self, settings: pd.DataFrame) -> Spread:
+        """A sampled range counts evenly, wherever its points went. The rest counts as planned."""
+        layout, rng = self.layout, stream(self.seed, "other factors")
+        others = [name for name in self.names if name not in settings]
+        ranges = [
+            name for name in others if layout.sampled and layout.dimensions[name].factor.range
+        ]
+        rest = [name for name in others if name not in ranges]
+        rows, codes = np.unique(layout.places[rest].to_numpy(), axis=0, return_inverse=True)
+        kept = rng.permutation(len(rows))[:_MOST_AVERAGED]
+        rows, weights = rows[kept], np.bincount(codes, layout.weights)[kept]
+        if ranges:
+            # A larger study has smaller errors, which the error of averaging must stay below.
+            wanted = np.clip(len(layout) / 8, 128, _MOST_AVERAGED)
+            each = 2 ** int(np.log2(max(wanted / len(rows), 1)))
+            even = qmc.Sobol(len(ranges), seed=rng).random(_MOST_AVERAGED)[: each * len(rows)]
+            rows, weights = np.hstack([rows.repeat(each, axis=0), even]), weights.repeat(each)
+        places = self._places(pd.DataFrame(rows, columns=rest + ranges))
+        return Spread(places, weights / weights.sum())
+
+
+def _axis(dimension: Dimension) -> Axis:
+    """A positive range is expected to act halfway between linearly and on a log scale."""
+    factor = dimension.factor
+    if not dimension.numeric:
+        return Axis(names=len(dimension.values))
+    if factor.range is None or factor.range[0] <= 0 or factor.log or factor.midpoint is not None:
+        return Axis()
+    return Axis(bend=min(np.log(factor.range[1] / factor.range[0]), 8) / 2)
+
+
+def _stacked(columns: list[np.ndarray], rows: int) -> np.ndarray:
+    return np.reshape(columns, (len(columns), rows)).T
+
+
+def _covariance(sd: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    return sd[:, None] * sd[:, :, None] * correlation
