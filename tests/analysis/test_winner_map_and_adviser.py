@@ -172,3 +172,10 @@ def test_the_adviser_ignores_nothing(crossing, known, keywords, message):
 
 def test_one_method_may_be_named_without_a_list(crossing):
     assert advise(results=crossing, methods="poor").table["method"].tolist() == ["poor"]
+
+
+def test_a_studys_factor_may_be_called_like_an_option(make_results):
+    factors = {"x": UNIT, "outcome": {"levels": ["rare", "common"]}}
+    methods = {"a": lambda at: 1.0 * (at["outcome"] == "rare"), "b": lambda at: 0.5 + 0 * at["x"]}
+    results = make_results({"simulations": 30, "factors": factors}, methods)
+    assert [advise(outcome=it, results=results).best for it in ("rare", "common")] == ["b", "a"]

@@ -41,6 +41,7 @@ def test_selection_metrics():
     model = {"support": np.array([True, True, True, False]), "selected": np.array([0, 3])}
     assert measure("precision", **model) == 1 / 2
     assert measure("recall", **model) == 1 / 3
+    assert measure("f1", **model) == pytest.approx(reference.f1_score([1, 1, 1, 0], [1, 0, 0, 1]))
     models = [np.array(model, int) for model in ([0, 1], [0, 1], [1, 2], [], [])]
     assert measure("selection_stability", reselected=models) == pytest.approx((2 + 2 / 3) / 10)
     assert measure("time") == 2.5

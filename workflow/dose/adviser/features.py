@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from dose.adviser.contest import Contest
 from dose.adviser.matrix import measure_correlation
+from dose.analysis.ties import ROUNDING
 from dose.errors import InputError
 from dose.generators.plasmode import distinct_rows, stored
 from dose.run.part import Part
@@ -33,15 +34,13 @@ def simulated_blocks(known: dict[str, Any], contest: Contest) -> Features:
 
 def users_matrix(x: np.ndarray, stated: dict[str, Any], contest: Contest) -> Features:
     """`stated` holds any of n, p and rho. The matrix serves unless they ask for what it lacks."""
-    if len(stated) == 3:
-        raise InputError("All that the matrix would give is stated already. Leave one of them out.")
     x, notes = _usable(x)
     known = {"n": len(x), "p": x.shape[1]} | stated
     if "rho" in stated or known["n"] > len(x) or known["p"] > x.shape[1]:
         if "rho" not in stated:
             known["rho"] = min(round(measure_correlation(x).rho, 3), 0.999)
         blocks = simulated_blocks(known, contest)
-        note = "Your matrix cannot give the stated factors, so it only supplies the others."
+        note = "Your matrix does not have the stated factors, so it gave only those left out."
         return blocks._replace(notes=[*blocks.notes, note, *notes])
     if contest.goal == "selection":
         n, test_rows, use = known["n"], 0, ""
@@ -51,7 +50,10 @@ def users_matrix(x: np.ndarray, stated: dict[str, Any], contest: Contest) -> Fea
         use = f" Each fit trains on {n:,} random rows, and is scored on the other {test_rows:,}."
     options = {"real": stored(x), "test_rows": test_rows, "response": contest.outcome}
     generator = replace(built_in("generator", "plasmode"), name="held_out", options=options)
-    note = f"Simulated: a {contest.outcome} outcome on your matrix.{use}"
+    note = (
+        f"Simulated: a {contest.outcome} outcome on your matrix. Its own response, unless named "
+        f"with --ignore, is one more feature.{use}"
+    )
     return Features(generator, known | {"n": n}, known, [note, *notes])
 
 
@@ -61,7 +63,7 @@ def _usable(x: np.ndarray) -> tuple[np.ndarray, list[str]]:
     Among a few columns, as of genotypes, equal rows are different people.
     """
     notes = []
-    varies = np.ptp(x, axis=0) > 0 if len(x) else np.zeros(x.shape[1], bool)
+    varies = np.ptp(x, axis=0) > ROUNDING * abs(x[0]) if len(x) else np.zeros(x.shape[1], bool)
     if not varies.all():
         x = x[:, varies]
         notes.append(f"Constant columns left out: {np.count_nonzero(~varies):,}.")

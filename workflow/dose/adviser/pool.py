@@ -2,8 +2,11 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Hashable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from time import monotonic
 from typing import Any, Generic, Self, TypeVar
@@ -39,9 +42,13 @@ class Pool(Generic[Key]):
 
     def __enter__(self) -> Self:
         self._looked = monotonic()
-        self._scratch = tempfile.TemporaryDirectory(prefix="dose-", ignore_cleanup_errors=True)
-        self._folder = Path(self._scratch.name)
+        self._stack = stack = ExitStack()
+        scratch = tempfile.TemporaryDirectory(prefix="dose-", ignore_cleanup_errors=True)
+        self._folder = Path(stack.enter_context(scratch))
         joblib.dump(self._work, self._folder / trial.TRIAL)
+        # loky replaces a process that has grown, as by compiling. No job is lost.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped")
         # Unlike the standard library's pool, loky's does not run the user's script again.
         self._executor = ProcessPoolExecutor(
             self._cores,
@@ -49,11 +56,11 @@ class Pool(Generic[Key]):
             initargs=(self._folder, os.getpid()),
             env=_ONE_THREAD,
         )
+        stack.callback(self._executor.shutdown, kill_workers=True)
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        self._executor.shutdown(kill_workers=True)
-        self._scratch.cleanup()
+        self._stack.close()
         if isinstance(error, BrokenExecutor | MemoryError):
             raise InputError(
                 "A simulating process ended without an answer, as when memory runs out. "
@@ -62,9 +69,7 @@ class Pool(Generic[Key]):
 
     def step(self, jobs: Iterator[tuple[Key, tuple[Any, ...]]]) -> list[tuple[Key, trial.Score]]:
         """Take up what jobs there is room for, and give those that finish within a moment."""
-        for _, (key, arguments) in zip(
-            range(self._cores + 1 - len(self._pending)), jobs, strict=False
-        ):
+        for key, arguments in islice(jobs, self._cores + 1 - len(self._pending)):
             self._pending[self._executor.submit(trial.score, *arguments)] = key
         done, _ = wait(self._pending, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
         before, self._looked = self._looked, monotonic()

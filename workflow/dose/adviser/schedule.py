@@ -46,9 +46,10 @@ class Run(NamedTuple):
 
 def checked_effort(options: dict[str, Any], obstacles: Obstacles) -> Effort:
     checked = dict(options)
-    for name in _COUNTS.keys() & options.keys():
-        with obstacles.noting():
-            checked[name] = as_count(name, options[name], *_COUNTS[name])
+    for name, (least, most) in _COUNTS.items():
+        if name in options:
+            with obstacles.noting():
+                checked[name] = as_count(name, options[name], least, most)
     if "seconds" in options:
         with obstacles.noting():
             checked["seconds"] = seconds = as_number("seconds", options["seconds"])

@@ -82,6 +82,8 @@ def _basis(run: Run, by_scenario: pd.DataFrame, effort: Effort) -> str:
         for name, (low, high) in counts.agg(["min", "max"]).items()
     ]
     several = len(counts) > 1
+    if (reached := sum(race.is_reached() for race in run.races)) < len(counts):
+        basis += f" Only {reached} of the {len(counts)} scenarios could be run and averaged."
     return (
         f"{basis} This is little to go on. Data sets{' a scenario' * several}: {', '.join(spans)}. "
         f"Allow more with --seconds, or ask less: {'state phi and r2, or ' * several}name fewer "

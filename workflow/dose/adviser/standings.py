@@ -23,7 +23,7 @@ def standings(races: Sequence[Race], contest: Contest) -> pd.DataFrame:
     gaps, sign = gaps_to(order[0], estimates), contest.sign
     is_tied = (gaps.mean == 0) & (gaps.se == 0) & (counts.min(axis=0) >= FEWEST_TO_STOP)
     verdicts = {
-        NOT_REACHED: counts.min(axis=0) == 0,
+        NOT_REACHED: (counts.min(axis=0) == 0) | (not all(map(Race.is_reached, races))),
         ALL_FAIL: fails | np.isnan(expected),
         BEST: np.arange(len(order)) == order[0],
         TIED: is_tied,
@@ -45,6 +45,8 @@ def standings(races: Sequence[Race], contest: Contest) -> pd.DataFrame:
     )
     if failure_rates.any():
         table["failure_rate"] = failure_rates
+        fits = np.maximum(table["replicates"], 1)
+        table["failure_rate_se"] = np.sqrt(failure_rates * (1 - failure_rates) / fits)
     table = table.iloc[order].reset_index(drop=True)
     table.insert(0, "rank", table.index + 1)
     return table
