@@ -23,19 +23,20 @@ X = np.random.default_rng(0).standard_normal((30, 12))
 
 def test_advice_is_what_a_study_of_the_same_seed_gives(project):
     factors = {name: {"value": value} for name, value in SPARSE.items()}
+    methods = ["ridge", "ridge_as_coded", "lasso", "adaptive_lasso", "scad"]
     project.write(
         {
             "name": "same",
             "seed": 7,
             "design": {"replicates": 5, "factors": factors},
             "generator": "toeplitz_blocks",
-            "methods": {"ridge": "ridge", "lasso": "lasso"},
+            "methods": {name: name for name in methods},
             "metrics": ["mae"],
         }
     )
     project.run(project.table_target)
     means = project.results().groupby("method", observed=True)["mae"].mean()
-    advice = advise(SPARSE, metric="mae", seed=7, replicates=5, **TWO | {"cores": 2})
+    advice = advise(SPARSE, metric="mae", seed=7, replicates=5, methods=methods, cores=2)
     assert advice.table.set_index("method")["expected"].to_dict() == pytest.approx(means.to_dict())
 
 
@@ -55,7 +56,7 @@ def test_with_no_time_it_still_compares_and_says_how_little_that_is():
     assert advice.table["verdict"].tolist() == ["best", "too close to call", "not reached"]
     assert advice.averaged == ["rho", "phi", "eta"]
     assert "This is little to go on" in advice.source
-    assert "not reached" in str(advice).splitlines()[8]
+    assert "not reached" in str(advice).splitlines()[3]
     left = set(psutil.Process().children()) - before
     assert all("resource_tracker" in " ".join(each.cmdline()) for each in left)
 

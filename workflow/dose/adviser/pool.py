@@ -3,13 +3,13 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from time import monotonic
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import joblib
 import psutil
@@ -18,12 +18,19 @@ from joblib.externals.loky import ProcessPoolExecutor
 from dose.errors import InputError
 from dose.run import trial
 
-Key = TypeVar("Key", bound=Hashable)
-
 _MOST_BY_DEFAULT = 16  # each process spends a second or two on imports
 _BYTES_A_PROCESS, _BYTES_A_CELL = 400e6, 40
 _SECONDS_BETWEEN_LOOKS = 0.1
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+
+
+class Job(NamedTuple):
+    """Some methods' fits to one data set."""
+
+    scenario: int
+    factors: dict[str, Any]
+    replicate: int
+    methods: list[int]
 
 
 def usual_cores(cells: int) -> int:
@@ -32,12 +39,12 @@ def usual_cores(cells: int) -> int:
     return max(1, min(joblib.cpu_count(), _MOST_BY_DEFAULT, int(room)))
 
 
-class Pool(Generic[Key]):
+class Pool:
     """`seconds` is the time since it was entered, less the `compiling_seconds`."""
 
     def __init__(self, work: trial.Trial, cores: int) -> None:
         self._work, self._cores = work, cores
-        self._pending: dict[Future, Key] = {}
+        self._pending: dict[Future, Job] = {}
         self.seconds = self.compiling_seconds = 0.0
 
     def __enter__(self) -> Self:
@@ -67,10 +74,11 @@ class Pool(Generic[Key]):
                 "Lower --cores, or state a smaller n or p."
             ) from error
 
-    def step(self, jobs: Iterator[tuple[Key, tuple[Any, ...]]]) -> list[tuple[Key, trial.Score]]:
+    def step(self, jobs: Iterator[Job]) -> list[tuple[Job, list[trial.Score]]]:
         """Take up what jobs there is room for, and give those that finish within a moment."""
-        for key, arguments in islice(jobs, self._cores + 1 - len(self._pending)):
-            self._pending[self._executor.submit(trial.score, *arguments)] = key
+        for job in islice(jobs, self._cores + 1 - len(self._pending)):
+            future = self._executor.submit(trial.score, job.factors, job.replicate, job.methods)
+            self._pending[future] = job
         done, _ = wait(self._pending, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
         before, self._looked = self._looked, monotonic()
         if any(self._folder.glob(f"{trial.COMPILING}-*")):

@@ -62,6 +62,11 @@ class Scenarios:
         signals = [{name: stated[name]} for name in ("eta", "r2") if name in stated]
         signals = signals or [{"r2": r2} for r2 in _WEAK_AND_STRONG]
         self._cells = [{"phi": phi} | signal for phi in shares for signal in signals]
+        # If time allows only a few, let them be the strong signals, at both ends of sparsity.
+        self.by_interest = sorted(
+            range(len(self._cells)),
+            key=lambda i: (-self._cells[i].get("r2", 0), self._cells[i]["phi"] in shares[1:-1]),
+        )
 
     def __len__(self) -> int:
         return len(self._cells)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dose.adviser.contest import CONTENDERS, Contest
-from dose.adviser.pool import Pool, usual_cores
+from dose.adviser.pool import Job, Pool, usual_cores
 from dose.adviser.progress import Progress
 from dose.adviser.question import as_count, as_number
 from dose.adviser.race import Race
@@ -30,12 +30,6 @@ class Effort(NamedTuple):
     seed: int = 1
     cores: int | None = None
     progress: bool = True
-
-
-class Fit(NamedTuple):
-    scenario: int
-    replicate: int
-    method: int
 
 
 class Run(NamedTuple):
@@ -64,10 +58,7 @@ def run_races(generator: Part, scenarios: Scenarios, contest: Contest, effort: E
     """Time is never up before two methods have been fitted to one data set."""
     is_timed = effort.replicates is None
     races = [Race(len(contest.methods), stops_early=is_timed) for _ in range(len(scenarios))]
-    jobs = (
-        (fit, (scenarios.factors(fit.scenario, fit.replicate, effort.seed), *fit[1:]))
-        for fit in _fits(races, contest.methods, effort.replicates or _MOST_REPLICATES)
-    )
+    jobs = _jobs(races, scenarios, contest.methods, effort)
     trial = Trial(
         Parts(effort.seed, min(_FOLDS, scenarios.fewest_rows), generator),
         [CONTENDERS[name].part for name in contest.methods],
@@ -77,16 +68,17 @@ def run_races(generator: Part, scenarios: Scenarios, contest: Contest, effort: E
         f"for up to {duration(effort.seconds)}" if is_timed else f"{effort.replicates:,} times"
     )
     progress, finished, failures = Progress(races, allowed), 0, dict[str, str]()
-    with Pool[Fit](trial, effort.cores or usual_cores(math.prod(scenarios.largest))) as pool:
+    with Pool(trial, effort.cores or usual_cores(math.prod(scenarios.largest))) as pool:
         while any(race.running for race in races):
             if effort.progress:
                 progress.show(finished, pool.seconds, pool.compiling_seconds)
             scored = pool.step(jobs)
-            for fit, score in scored:
-                races[fit.scenario].add(fit.method, fit.replicate, contest.sign * score.value)
-                if score.failure:
-                    failures.setdefault(contest.methods[fit.method], score.failure)
-            finished += len(scored)
+            for job, scores in scored:
+                for method, score in zip(job.methods, scores, strict=True):
+                    races[job.scenario].add(method, job.replicate, contest.sign * score.value)
+                    if score.failure:
+                        failures.setdefault(contest.methods[method], score.failure)
+                finished += len(scores)
             is_late = is_timed and pool.seconds >= effort.seconds
             if (pool.is_idle and not scored) or (is_late and any(map(Race.is_reached, races))):
                 break
@@ -95,15 +87,21 @@ def run_races(generator: Part, scenarios: Scenarios, contest: Contest, effort: E
     return Run(races, pool.seconds, failures)
 
 
-def _fits(races: list[Race], methods: list[str], replicates: int) -> Iterator[Fit]:
+def _jobs(
+    races: list[Race], scenarios: Scenarios, methods: list[str], effort: Effort
+) -> Iterator[Job]:
     """A replicate of every scenario at a time, without the methods that have stopped by then."""
-    slow = [m for m, name in enumerate(methods) if m > 1 and CONTENDERS[name].is_slow]
-    quick = [method for method in range(len(methods)) if method not in slow]
-    lag = min(_HEAD_START, len(races) - 1)
+    replicates, lag = effort.replicates or _MOST_REPLICATES, min(_HEAD_START, len(races) - 1)
+    numbers = list(range(len(methods)))
+    slow = [each for each in numbers[2:] if CONTENDERS[methods[each]].is_slow]
+    quick = [each for each in numbers[2:] if each not in slow]
+    groups = [(numbers[:2], 0), (quick, 0), (slow, lag)]
     for turn in range(replicates + lag):
         if not any(race.running for race in races):
             return
-        for replicate, group in ((turn, quick), (turn - lag, slow)):
-            for scenario, method in itertools.product(range(len(races)), group):
-                if 0 <= replicate < replicates and method in races[scenario].running:
-                    yield Fit(scenario, replicate, method)
+        for (group, behind), scenario in itertools.product(groups, scenarios.by_interest):
+            replicate = turn - behind
+            running = [each for each in group if each in races[scenario].running]
+            if running and 0 <= replicate < replicates:
+                factors = scenarios.factors(scenario, replicate, effort.seed)
+                yield Job(scenario, factors, replicate, running)

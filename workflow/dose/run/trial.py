@@ -1,5 +1,7 @@
-"""Single fits, scored at once and stored nowhere, in the processes of the adviser's pool."""
+"""Fits that are scored at once and stored nowhere, in the processes of the adviser's pool."""
 
+import copy
+import dataclasses
 import math
 import os
 import shutil
@@ -52,20 +54,28 @@ def start(folder: Path, parent: int) -> None:
     _loaded.append((Generator(trial.parts), list(map(Method, trial.methods)), Loaded(trial.metric)))
 
 
-def score(factors: dict[str, Any], replicate: int, method: int) -> Score:
-    """What a study with this seed and these fixed factors would give for the replicate."""
-    [(generator, methods, metric)] = _loaded
+def score(factors: dict[str, Any], replicate: int, methods: list[int]) -> list[Score]:
+    """What a study with this seed and these fixed factors would give for the replicate.
+
+    The methods share one drawing of it, which for a large one costs as much as a quick fit.
+    Built-in ones change nothing in a task but its `rng`.
+    """
+    [(generator, loaded, metric)] = _loaded
     scenario = Scenario("", 0, 0, 0, (replicate, replicate + 1), factors, {}, "")
     setting = generator.setting(scenario)
-    sample = generator.draw(setting, replicate, seeded=False)
-    call = methods[method].prepare(sample.data, setting, replicate, seeded=False)
-    try:
-        result = unpack(as_result(call(), sample.data))
-    except MemoryError:
-        raise  # the machine failed, not the method
-    except Exception as error:
-        return Score(math.nan, describe(error))
-    return Score(float(metric.target(Outcome(result, sample.truth, factors))))
+    sample, scores = generator.draw(setting, replicate, seeded=False), []
+    for method in methods:
+        task = dataclasses.replace(sample.data, rng=copy.deepcopy(sample.data.rng))
+        call = loaded[method].prepare(task, setting, replicate, seeded=False)
+        try:
+            result = unpack(as_result(call(), task))
+        except MemoryError:
+            raise  # the machine failed, not the method
+        except Exception as error:
+            scores.append(Score(math.nan, describe(error)))
+        else:
+            scores.append(Score(float(metric.target(Outcome(result, sample.truth, factors)))))
+    return scores
 
 
 def _end_with(parent: int, folder: Path) -> None:
