@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python =3.11
+  - bokeh =3.9
   - charset-normalizer =3.5
   - jinja2 =3.1
   - matplotlib-base =3.11

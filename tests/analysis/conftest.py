@@ -1,10 +1,12 @@
 """Results tables with known answers, on designs that the workflow would build."""
 
+import shutil
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 from dose.design import maximin_lhs
 from dose.design.factorial import factorial
@@ -140,3 +142,42 @@ def crossing():
             "poor": lambda at: 2 + at["y"] + 2 * at["x"] * at["y"],
         },
     )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium")
+    flags = [
+        *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update"),
+    ]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Opens a page alone, as a co-author would get it. It must not fetch, warn or fail."""
+    troubles, contexts = [], []
+
+    def note_request(request):
+        if not request.url.startswith("data:") and not request.is_navigation_request():
+            troubles.append(request.url)
+
+    def open_one(path, width=1200, scripts=True):
+        size = {"width": width, "height": 900}
+        contexts.append(
+            browser.new_context(viewport=size, java_script_enabled=scripts, offline=True)
+        )
+        page = contexts[-1].new_page()
+        page.on("request", note_request)
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("console", lambda said: said.type in ("log", "info") or troubles.append(said.text))
+        page.goto(shutil.copy(path, tmp_path / "alone.html").as_uri())
+        return page
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert troubles == []

@@ -1,6 +1,4 @@
-import html
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -21,39 +19,22 @@ from dose.report.findings import metric_findings
 UNIT = {"range": [0, 1]}
 QUICK = Analysis(permutations=199), Figures(dpi=50)
 MARKUP, FORMULA, MATH = "<script>alert(1)</script>", "=1+1", r"$\nope{$ 50% & é/../x"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-
-# Runs beside the page in the browser, and leaves what it saw in the document.
-PROBE = """<!DOCTYPE html><iframe src="report.html" style="width: %dpx; height: 900px"></iframe>
-<pre></pre><script>
-onload = () => {
-  const page = frames[0].document, root = page.documentElement;
-  page.querySelectorAll("details").forEach(each => each.open = true);
-  document.querySelector("pre").textContent = JSON.stringify({
+PROBE = """() => {
+  const root = document.documentElement;
+  document.querySelectorAll("details").forEach(each => each.open = true);
+  return {
     overflow: root.scrollWidth - root.clientWidth,
-    images: [...page.images].map(each => each.naturalWidth),
-    fetched: frames[0].performance.getEntriesByType("resource").map(each => each.name),
-    scripts: page.scripts.length,
-    headings: [...page.querySelectorAll("h2")].map(each => each.textContent),
-    deadLinks: [...page.links].filter(each => !page.querySelector(each.hash)).length,
-    text: page.body.innerText,
-  });
-};
-</script>"""
+    images: [...document.images].map(each => each.naturalWidth),
+    headings: [...document.querySelectorAll("h2")].map(each => each.textContent),
+    deadLinks: [...document.links].filter(each => !document.querySelector(each.hash)).length,
+    text: document.body.innerText,
+  };
+}"""
 
 
-def in_chromium(report, folder, width):
-    shutil.copy(report, folder / "report.html")  # alone, as a co-author would get it
-    (folder / "probe.html").write_text(PROBE % width)
-    flags = [
-        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-        *("--disable-background-networking", "--disable-component-update"),
-        *("--allow-file-access-from-files", f"--user-data-dir={folder / 'profile'}"),
-        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-    ]
-    command = [CHROMIUM, *flags, "--dump-dom", (folder / "probe.html").as_uri()]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout
-    return json.loads(html.unescape(re.search("<pre>(.*?)</pre>", page, re.DOTALL)[1]))
+def prose(path):
+    """A file's text, less a page's pictures and scripts."""
+    return re.sub(r'base64,[^"]*|<script.*?</script>', "", path.read_bytes().decode(), flags=re.S)
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +52,13 @@ def crowded(make_results, tmp_path_factory):
     return folder
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
-@pytest.mark.parametrize("width", [1200, 420])
-def test_the_page_stands_alone_and_fits_its_window(crowded, tmp_path, width):
-    seen = in_chromium(crowded / "report.html", tmp_path, width)
+@pytest.mark.parametrize(("width", "scripts"), [(1200, True), (420, True), (420, False)])
+def test_the_page_stands_alone_and_fits_its_window(crowded, open_page, width, scripts):
+    page = open_page(crowded / "report.html", width, scripts)
+    page.wait_for_selector("#explorer-map[aria-busy=false]" if scripts else "img")
+    seen = page.evaluate(PROBE)
     assert seen["headings"][0] == "Findings"
-    assert (seen["overflow"], seen["scripts"], seen["deadLinks"], seen["fetched"]) == (0, 0, 0, [])
+    assert (seen["overflow"], seen["deadLinks"]) == (0, 0)
     assert len(seen["images"]) == len(list((crowded / "figures").glob("*.png")))
     assert min(seen["images"]) > 0
     assert "the gaps between methods depend most on x" in seen["text"]
@@ -166,7 +148,7 @@ def constant(at):
 )
 def test_degenerate_studies_get_a_report(make_results, tmp_path, design, methods, noise, says):
     report = build_report(make_results(design, methods, noise), tmp_path, *QUICK)
-    text = re.sub(r"base64,[^\"]*", "", report.read_text(encoding="utf-8"))
+    text = prose(report)
     assert says in text
     assert not re.search(r"\bnan\b", text)
 

@@ -13,7 +13,7 @@ from dose.adviser import advise
 from dose.analysis import comparisons, diagnostics
 from dose.analysis.effects import effect_tables
 from dose.analysis.layout import Layout
-from dose.analysis.maps import target_map
+from dose.analysis.value_map import ValueMap
 from dose.analysis.winner_map import WinnerMap
 from dose.results import DATA_SET
 
@@ -104,7 +104,8 @@ def of_other_models(results):
     table = advise(x=1 if results.about.sampler == "factorial" else 0.8, results=results).table
     yield from pairs("adviser", table, ["method"])
     aimed = replace(results, about=results.about.model_copy(update={"metrics": {"mse": 0.0}}))
-    cells = target_map(Layout(aimed), "mse", ["x", "y"], pd.DataFrame(columns=["method", "side"]))
+    values = ValueMap(Layout(aimed), "mse", pd.DataFrame(columns=["metric", "method", "side"]))
+    cells = pd.concat(values.panels(["x", "y"]))
     yield from pairs("target_map", cells, ["method", "x_cell", "y_cell"])
 
 

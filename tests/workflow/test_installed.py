@@ -63,6 +63,7 @@ def test_installed_package_starts_and_runs_a_study(
         subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", wheels, source], check=True)
         [requirement] = wheels.iterdir()
         assert "dose/report/page.html.jinja" in zipfile.ZipFile(requirement).namelist()
+        assert "dose/report/explorer/controls.js" in zipfile.ZipFile(requirement).namelist()
         assert "dose/reference/reproduction.parquet" in zipfile.ZipFile(requirement).namelist()
     fresh.call([python, *PIP[1:], "install", *OFFLINE, "--ignore-installed", requirement])
     where = fresh.call([python, "-c", "from dose.flow import SNAKEFILE; print(SNAKEFILE)"]).output

@@ -36,9 +36,13 @@ class Dimension:
         else:
             self.places = self.codes / max(len(self.values) - 1, 1)
 
+    def count(self, most: int) -> int:
+        """How many bins there would be."""
+        return min(len(self.values), most) if self.factor.range else len(self.values)
+
     def bins(self, count: int) -> Bins:
         """Equal on the unit scale. Levels, and a range with so few values, get a bin each."""
-        if self.factor.range is None or len(self.values) <= count:
+        if self.count(count) == len(self.values):
             return Bins(self.codes, [show(value) for value in self.values], coarse=False)
         edges = [show(edge) for edge in self.factor.from_unit(np.linspace(0, 1, count + 1))]
         labels = [f"{edges[index]} to {edges[index + 1]}" for index in range(count)]

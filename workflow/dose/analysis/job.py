@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from dose.analysis import comparisons, diagnostics, problems
+from dose.analysis.atlas.build import Atlas
 from dose.analysis.effects import effect_tables
 from dose.analysis.layout import Layout
-from dose.analysis.maps import TARGET_COLUMNS, choose_axes, target_map
+from dose.analysis.maps import choose_axes
 from dose.analysis.measures import performance_table
 from dose.analysis.own_measures import Measure
 from dose.analysis.scenarios import Scenarios
@@ -17,6 +18,7 @@ from dose.analysis.summary import Summary, partial_note
 from dose.analysis.surrogate import can_be_modelled
 from dose.analysis.tables import write_tables
 from dose.analysis.validity import add_estimands
+from dose.analysis.value_map import TARGET_COLUMNS, ValueMap
 from dose.analysis.winner_map import MAP_COLUMNS, VALIDATION_COLUMNS, WinnerMap
 from dose.errors import InputError
 from dose.results import Results, read_results
@@ -40,25 +42,29 @@ def analyse(
     missed = add_estimands(whole, settings, counts[0])
     # Scenario by scenario, an estimand's measures say all that tests and a model could.
     featured = _featured(results.about.estimands, missed)
-    explored = [
-        name
-        for name in layout.aims
-        if name in results.about.metrics
-        or (not layout.by_scenario and name.partition(":")[2] in featured)
-    ]
+    own = results.about.metrics
+    charted = [name for name in layout.aims if name in own or name.partition(":")[2] in featured]
+    explored = [name for name in charted if name in own or not layout.by_scenario]
     effects, untested = effect_tables(layout, counts, settings.permutations, explored)
     axes, own_axes = choose_axes(layout, effects[effects["bins"] == counts[0]])
 
+    shown = {
+        metric: [own_axes[metric], *axes[:2]] if metric in own_axes else axes
+        for metric in (charted if can_be_modelled(whole) else ())
+        if layout.scores(metric).shape[1]
+    }
+    atlas = Atlas(whole, shown, effects[effects["bins"] == counts[0]])
     winners, validations, targets = [], [], []
-    for metric in explored if can_be_modelled(whole) else ():
-        shown = [own_axes[metric], *axes[:2]] if metric in own_axes else axes
-        methods = layout.scores(metric).shape[1]
-        if metric in layout.directed() and methods > 1:
-            model = WinnerMap(whole, metric)
-            winners += model.panels(shown)
-            validations.append(model.validation())
-        elif metric in layout.targets() and methods and not layout.by_scenario:
-            targets.append(target_map(whole, metric, shown, missed[missed["metric"] == metric]))
+    for metric in shown:
+        if metric in layout.directed() and layout.scores(metric).shape[1] > 1:
+            atlas.offer(model := WinnerMap(whole, metric))
+            if metric in explored:
+                winners += model.panels(shown[metric])
+                validations.append(model.validation())
+        else:
+            atlas.offer(values := ValueMap(whole, metric, missed))
+            if metric in layout.targets() and not layout.by_scenario:
+                targets += values.panels(shown[metric])
     troubles = problems.problem_table(layout, settings)
     points = Scenarios(layout).table()
     return Summary(
@@ -71,6 +77,7 @@ def analyse(
         featured=featured,
         explored=explored,
         own_axes=own_axes,
+        atlas=atlas.packed(),
         points=points if len(performance) or len(troubles) else points[:0],
         design=diagnostics.design_table(layout),
         scores=comparisons.score_table(layout),

@@ -1,26 +1,17 @@
-"""What every map shares: its axes and its cells. And the map of where a target is missed."""
+"""What every map shares: its axes, its cells and their estimates."""
 
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dose.analysis.dimensions import Dimension, show
 from dose.analysis.layout import Layout
-from dose.analysis.summary import (
-    ABOVE,
-    BELOW,
-    MAP_CELLS,
-    MOSTLY_FAILS,
-    NEAR_TARGET,
-    NOT_COVERED,
-    beyond_doubt,
-    rank_factors,
-)
-from dose.analysis.surrogate import CRITICAL_T, Surrogate, covered
+from dose.analysis.summary import MAP_CELLS, beyond_doubt, rank_factors
+from dose.analysis.surrogate import CRITICAL_T
 
 CELL_COLUMNS = ["metric", "x_factor", "y_factor", "x_cell", "y_cell", "x", "y"]
-TARGET_COLUMNS = [*CELL_COLUMNS, "method", "verdict", "value", "se"]
 _MOST_AXES = 3
 
 
@@ -44,7 +35,7 @@ def grids(layout: Layout, axes: list[str]) -> list[tuple[pd.DataFrame, pd.DataFr
     """For each pair of the axes: its labelled cells, and their places on the unit scale."""
     found = []
     for factors in combinations(axes, min(2, len(axes))):
-        centres = [_cell_centres(layout.dimensions[name]) for name in factors]
+        centres = [cell_centres(layout.dimensions[name]) for name in factors]
         cells = np.array(list(product(*(range(len(places)) for places, _ in centres))))
         panel = pd.DataFrame({"y_factor": "", "y_cell": 0, "y": ""}, index=range(len(cells)))
         settings = pd.DataFrame()
@@ -58,42 +49,28 @@ def grids(layout: Layout, axes: list[str]) -> list[tuple[pd.DataFrame, pd.DataFr
     return found
 
 
-def _cell_centres(dimension: Dimension) -> tuple[np.ndarray, list[str]]:
+def cell_centres(dimension: Dimension, steps: int = MAP_CELLS) -> tuple[np.ndarray, list[str]]:
     """The places of a map's cells along one factor, and their values as text."""
-    bins = dimension.bins(MAP_CELLS)
+    bins = dimension.bins(steps)
     if not bins.coarse:
         return np.array([dimension.place_of(value) for value in dimension.values]), bins.labels
-    places = (np.arange(MAP_CELLS) + 0.5) / MAP_CELLS
+    places = (np.arange(steps) + 0.5) / steps
     return places, [show(value) for value in dimension.factor.from_unit(places)]
 
 
-def target_map(layout: Layout, metric: str, axes: list[str], missed: pd.DataFrame) -> pd.DataFrame:
-    """Each method's expected value in each cell, and whether it is clearly off the target.
+class Estimates(NamedTuple):
+    """Each is cells x methods, and NaN where there is nothing to say."""
 
-    A cell's interval holds for that cell alone. So only a method that the adjusted tests in
-    `missed` found off target on that side has cells marked.
-    """
-    scores, target = layout.scores(metric), layout.targets()[metric]
-    values = scores.to_numpy()
-    model = Surrogate(layout, values)
-    lacking = Surrogate(layout, 1.0 * np.isnan(values)) if np.isnan(values).any() else None
-    shown = set(zip(missed["method"], missed["side"], strict=True))
-    panels = []
-    for panel, settings in grids(layout, axes):
-        expected = model.predict(settings)
-        means, errors = expected.mean.clip(np.nanmin(values), np.nanmax(values)), expected.se
-        empty = np.broadcast_to(~covered(layout, settings)[:, None], means.shape)
-        if lacking is not None:
-            # Where only other factors decide whether there is a value, no cell is short of them.
-            usual = np.isnan(values).mean(axis=0)
-            limit = np.maximum(MOSTLY_FAILS, (1 + usual) / 2)
-            empty = empty | (lacking.predict(settings).mean > limit)
-        for method, mean, se, blank in zip(scores, means.T, errors.T, empty.T, strict=True):
-            below = (mean + CRITICAL_T * se < target) & ((method, BELOW) in shown)
-            above = (mean - CRITICAL_T * se > target) & ((method, ABOVE) in shown)
-            verdict = np.select([blank, below, above], [NOT_COVERED, BELOW, ABOVE], NEAR_TARGET)
-            mean, se = np.where(blank, np.nan, [mean, se])
-            panels.append(
-                panel.assign(metric=metric, method=method, verdict=verdict, value=mean, se=se)
-            )
-    return pd.concat(panels, ignore_index=True)[TARGET_COLUMNS]
+    value: np.ndarray
+    se: np.ndarray
+
+    @property
+    def low(self) -> np.ndarray:
+        return self.value - CRITICAL_T * self.se
+
+    @property
+    def high(self) -> np.ndarray:
+        return self.value + CRITICAL_T * self.se
+
+    def blanked(self, blank: np.ndarray) -> "Estimates":
+        return Estimates(*np.where(blank, np.nan, self))

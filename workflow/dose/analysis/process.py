@@ -52,7 +52,7 @@ class Sample(NamedTuple):
         seen, codes, counts = np.unique(self.points[kept], return_inverse=True, return_counts=True)
         means = np.bincount(codes, values[kept]) / counts
         freedom = self.fixed * (counts - 1.0)
-        scatter = self.fixed * np.bincount(codes, (values[kept] - means[codes]) ** 2)
+        scatter = float(self.fixed) * np.bincount(codes, (values[kept] - means[codes]) ** 2)
         scatter += _LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
         return seen, Points(self.places[seen], means, counts, scatter, freedom)
 

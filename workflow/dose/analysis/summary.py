@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ MOSTLY_FAILS = 0.5  # a method that lacks a score more often than this cannot wi
 MAP_CELLS = 16  # along a ranged factor of a map
 CLEAR, TOO_CLOSE, TIED = "clear", "too close to call", "tie"
 NOT_COVERED, ALL_FAIL, UNSCORED = "no data", "most fits fail", "most fits have no score"
+LEADS, WORSE = "leads", "worse"
 ABOVE, BELOW, NEAR_TARGET = "above", "below", "not clearly off"
 BY_MAP, BY_WINNER, GAIN = "winner map", "overall winner", "difference"  # rows of the validation
 WHOLE_DESIGN = "the whole design"
@@ -33,6 +35,7 @@ class Summary:
     featured: list[str]  # the estimands that the report shows; the tables have all
     explored: list[str]  # the metrics that were tested and mapped
     own_axes: dict[str, str]  # metrics whose map has other axes, with the factor that called for it
+    atlas: dict[str, Any]  # what the report's map to explore shows; empty if there is none
     points: pd.DataFrame  # each scenario's factors
     design: pd.DataFrame
     scores: pd.DataFrame

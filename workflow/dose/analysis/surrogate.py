@@ -51,12 +51,18 @@ class Prediction:
 class Surrogate:
     """Models of the columns of `y`, which has a row per simulation and NaN for a failed fit.
 
-    With `relative`, only the differences between outputs mean anything. Settings are rows of places
-    on the unit scale, and the factors that they lack are averaged over.
+    With `relative`, only the differences between outputs mean anything, unless one output is the
+    `base` to which they add. Settings are rows of places on the unit scale, and the factors that
+    they lack are averaged over.
     """
 
-    def __init__(self, layout: Layout, y: np.ndarray, relative: bool = False) -> None:
+    def __init__(
+        self, layout: Layout, y: np.ndarray, relative: bool = False, base: int | None = None
+    ) -> None:
         columns, sums = _differences(y) if relative else (y, np.eye(y.shape[1]))
+        if base is not None:
+            columns = np.column_stack([columns, y[:, base]])
+            sums = np.column_stack([sums - sums[base], np.ones(len(sums))])
         self.sums: np.ndarray = sums
         self.folds = deal(layout, _FOLDS, stream(layout.results.about.seed, "folds"))
         replicated = not layout.sampled and layout.replicates.min() >= WELL_REPLICATED
@@ -126,8 +132,10 @@ def _differences(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Comparison:
     """Surrogates of the methods' losses relative to one another, and of their chances to fail."""
 
-    def __init__(self, layout: Layout, scores: pd.DataFrame, losses: np.ndarray) -> None:
-        self.relative = Surrogate(layout, losses, relative=True)
+    def __init__(
+        self, layout: Layout, scores: pd.DataFrame, losses: np.ndarray, base: int | None = None
+    ) -> None:
+        self.relative = Surrogate(layout, losses, relative=True, base=base)
         failed = np.isnan(losses)
         self.failing = Surrogate(layout, 1.0 * failed) if failed.any() else None
         # A fit can also finish, and have no value under this metric.

@@ -1,24 +1,28 @@
 """Which method wins where, and how well that holds on simulations that the surrogate never saw."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
 from dose.analysis.comparisons import is_best, ranks
 from dose.analysis.layout import Layout
-from dose.analysis.maps import CELL_COLUMNS, grids
+from dose.analysis.maps import CELL_COLUMNS, Estimates, grids
 from dose.analysis.summary import (
     BY_MAP,
     BY_WINNER,
     CLEAR,
     GAIN,
+    LEADS,
     MAP_CELLS,
     MOSTLY_FAILS,
     NOT_COVERED,
     TIED,
     TOO_CLOSE,
+    WORSE,
 )
-from dose.analysis.surrogate import CRITICAL_T, Comparison, covered, preference
+from dose.analysis.surrogate import Comparison, Surrogate, covered, preference
 
 MAP_COLUMNS = [*CELL_COLUMNS, "verdict", "leader", "rival", "margin", "se"]
 VALIDATION_COLUMNS = ["metric", "rule", "best_rate", "best_rate_se", "regret", "regret_se"]
@@ -28,44 +32,75 @@ _SHARED_TRAINING = 1.6
 _NEAREST = 8  # points that must show a tie, where a cell holds fewer
 
 
+class Contest(NamedTuple):
+    """At some cells. A method is known by its position, and no rival is -1."""
+
+    verdict: np.ndarray
+    leader: np.ndarray
+    rival: np.ndarray
+    standings: np.ndarray  # each method's own verdict, as cells x methods
+    expected: Estimates  # scores
+    behind: Estimates  # losses less the leader's
+    failing: Estimates
+
+
 class WinnerMap:
     def __init__(self, layout: Layout, metric: str) -> None:
         self.layout, self.metric, self.methods = layout, metric, layout.scores(metric).columns
         self.losses = layout.losses(metric)
-        self.comparison = Comparison(layout, layout.scores(metric), self.losses)
+        self.own = Surrogate(layout, self.losses)
+        self.base = _base(self.losses) if self.own.own_means is None else None
+        self.comparison = Comparison(layout, layout.scores(metric), self.losses, self.base)
 
     def panels(self, axes: list[str]) -> list[pd.DataFrame]:
         """A map over each pair of these factors, averaged over all others."""
         return [
-            panel.assign(metric=self.metric, **self._verdicts(settings))[MAP_COLUMNS]
+            panel.assign(metric=self.metric, **self._columns(self.at(settings)))[MAP_COLUMNS]
             for panel, settings in grids(self.layout, axes)
         ]
 
-    def _verdicts(self, settings: pd.DataFrame) -> dict[str, np.ndarray]:
+    def at(self, settings: pd.DataFrame) -> Contest:
         """A lead is clear if the 95% interval of the margin over every rival lies above zero."""
         losses, chances = self.comparison.predict(settings)
-        failing = chances.mean
-        leader = preference(losses.mean, failing)[:, 0]
+        fails = chances.mean > MOSTLY_FAILS
+        leader = preference(losses.mean, chances.mean)[:, 0]
+        leads = leader[:, None] == np.arange(len(self.methods))
         margins = losses.less(leader)
-        rows = np.arange(len(settings))
-        least = np.where(failing > MOSTLY_FAILS, np.inf, margins.mean - CRITICAL_T * margins.se)
-        least[rows, leader] = np.inf
+        behind = Estimates(margins.mean, margins.se)
+        least = np.where(fails | leads, np.inf, behind.low)
         tied = tied_with(self.layout, self.losses, settings, leader) & np.isfinite(least)
         ahead = (np.where(tied, np.inf, least) > 0).all(axis=1)
         is_tie = ahead & tied.any(axis=1)
         rival = np.where(is_tie, tied.argmax(axis=1), least.argmin(axis=1))
-        contested = np.isfinite(least[rows, rival])
-        verdict = np.select(
-            [~covered(self.layout, settings), failing[rows, leader] > MOSTLY_FAILS, is_tie, ahead],
-            [NOT_COVERED, self.comparison.lacking, TIED, CLEAR],
-            TOO_CLOSE,
+        outside, lacking = ~covered(self.layout, settings)[:, None], self.comparison.lacking
+        own = losses if self.base is not None else self.own.predict(settings)
+        return Contest(
+            verdict=np.select(
+                [outside[:, 0], fails[leads], is_tie, ahead],
+                [NOT_COVERED, lacking, TIED, CLEAR],
+                TOO_CLOSE,
+            ),
+            leader=leader,
+            rival=np.where(np.isfinite(least).any(axis=1), rival, -1),
+            standings=np.select(
+                [outside, fails, leads, tied, least > 0],
+                [NOT_COVERED, lacking, LEADS, TIED, WORSE],
+                TOO_CLOSE,
+            ),
+            expected=Estimates(self.layout.sign(self.metric) * own.mean, own.se),
+            behind=Estimates(*np.where(tied, 0, behind)),
+            failing=Estimates(chances.mean, chances.se),
         )
+
+    def _columns(self, found: Contest) -> dict[str, np.ndarray]:
+        contested, rows = found.rival >= 0, np.arange(len(found.rival))
+        margin, se = (np.where(contested, each[rows, found.rival], np.nan) for each in found.behind)
         return {
-            "verdict": verdict,
-            "leader": np.where(verdict == NOT_COVERED, "", self.methods[leader]),
-            "rival": np.where(contested, self.methods[rival], ""),
-            "margin": np.select([is_tie, contested], [0, margins.mean[rows, rival]], np.nan),
-            "se": np.select([is_tie, contested], [0, margins.se[rows, rival]], np.nan),
+            "verdict": found.verdict,
+            "leader": np.where(found.verdict == NOT_COVERED, "", self.methods[found.leader]),
+            "rival": np.where(contested, self.methods[found.rival], ""),
+            "margin": margin,
+            "se": se,
         }
 
     def validation(self) -> pd.DataFrame:
@@ -90,6 +125,16 @@ class WinnerMap:
                 [self.metric, rule, best.mean, wider * best.se, regret.mean, wider * regret.se]
             )
         return pd.DataFrame(table, columns=VALIDATION_COLUMNS)
+
+
+def _base(losses: np.ndarray) -> int | None:
+    """The steadiest method that has a score wherever another has one.
+
+    Its score and the differences give all scores, for one more fit, and in the leader's order.
+    """
+    known = ~np.isnan(losses)
+    complete = np.flatnonzero(known[known.any(axis=1)].all(axis=0))
+    return complete[np.nanvar(losses[:, complete], axis=0).argmin()] if len(complete) else None
 
 
 def tied_with(

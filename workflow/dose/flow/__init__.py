@@ -17,5 +17,6 @@ SCRATCH = ".snakemake/dose"  # deleting it costs no fit
 def report_code() -> str:
     """The hash of the code between a results table and its report, which is cheap to rerun."""
     folders = [PACKAGE / name for name in ("analysis", "report", "stability", "stats")]
-    files = [file for at in folders for kind in ("*.py", "*.jinja") for file in at.rglob(kind)]
+    kinds = ("*.py", "*.jinja", "*.js")
+    files = [file for at in folders for kind in kinds for file in at.rglob(kind)]
     return digest([__version__, sorted(map(file_hash, files))])

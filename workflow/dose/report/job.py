@@ -15,6 +15,7 @@ from dose.analysis.summary import LEVEL, Summary, partial_note
 from dose.design.factors import Factor
 from dose.io.outputs import one_line
 from dose.report.effects import effects_section
+from dose.report.explorer import explorer_scripts, explorer_section
 from dose.report.findings import aim_heading, all_findings
 from dose.report.findings.wording import counted, listed, percent
 from dose.report.page import Block, Bullets, Facts, Folded, Heading, Table, write_page
@@ -37,6 +38,7 @@ class Report:
             "Findings": self._findings(),
             "Off target": self._off_target(),
             "Winner map": self._winner_map(),
+            "Explore the map": explorer_section(self.summary),
             "By scenario": self._by_scenario(),
             "Design": self._design(),
             "Methods": self._methods(),
@@ -52,7 +54,8 @@ class Report:
         )
         warning = self.note and f"{self.note} The findings may change when the rest have finished."
         blocks = {heading: shown for heading, each in sections.items() if (shown := list(each))}
-        write_page(path, self.about.name, subtitle, blocks, warning)
+        scripts = explorer_scripts() if self.summary.atlas else []
+        write_page(path, self.about.name, subtitle, blocks, warning, scripts)
         lines = [*self._lines(), *[self.note] * bool(self.note)]
         text = "".join(f"{one_line(line)}\n" for line in lines)
         path.with_name("findings.txt").write_text(text, encoding="utf-8")

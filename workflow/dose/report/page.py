@@ -1,6 +1,7 @@
 """A page made of sections and blocks, as one HTML file. All text is escaped."""
 
 import base64
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,27 @@ class Folded:
     open: bool = False
 
 
-Block = str | Heading | Bullets | Facts | Table | Picture | Folded  # a string is a paragraph
+@dataclass(frozen=True)
+class Explorer:
+    """The map to explore. It fills a section, which shows only once its scripts have run."""
+
+    data: Mapping[str, object]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Script:
+    """Code of our own or of a library, never a user's text. The page lets no other run."""
+
+    source: str
+    module: bool = False
+
+    def digest(self) -> str:
+        return base64.b64encode(hashlib.sha256(self.source.encode()).digest()).decode("ascii")
+
+
+# A string is a paragraph.
+Block = str | Heading | Bullets | Facts | Table | Picture | Folded | Explorer
 
 
 def write_page(
@@ -65,6 +86,7 @@ def write_page(
     subtitle: str,
     sections: Mapping[str, Sequence[Block]],
     warning: str = "",
+    scripts: Sequence[Script] = (),
 ) -> None:
     """`sections` maps each heading to its blocks. A `warning` stands above them all."""
     environment = jinja2.Environment(
@@ -78,6 +100,6 @@ def write_page(
     environment.filters["cell"] = format_cell
     environment.filters["kind"] = lambda block: type(block).__name__
     page = environment.get_template("page.html.jinja").render(
-        title=title, subtitle=subtitle, sections=sections, warning=warning
+        title=title, subtitle=subtitle, sections=sections, warning=warning, scripts=scripts
     )
     path.write_text(page, encoding="utf-8")

@@ -24,17 +24,17 @@ from dose.analysis.summary import (
 from dose.report.figures.axes import label_factor
 from dose.report.figures.style import GREY, INK, colours, panels, wrapped
 
-_UNDECIDED = {TOO_CLOSE: GREY, TIED: "#8C8C8C", ALL_FAIL: INK, UNSCORED: INK, NOT_COVERED: "white"}
+UNDECIDED = {TOO_CLOSE: GREY, TIED: "#8C8C8C", ALL_FAIL: INK, UNSCORED: INK, NOT_COVERED: "white"}
 
 
 def winner_map(layout: Layout, cells: pd.DataFrame) -> Figure:
     methods = layout.results.about.methods
-    labels = [*(f"{wrapped(name)} wins" for name in methods), *_UNDECIDED]
+    labels = [*(f"{wrapped(name)} wins" for name in methods), *UNDECIDED]
     ties = cells[cells["verdict"] == TIED]
     if len(tying := dict.fromkeys([*ties["leader"], *ties["rival"]])) == 2:
         labels[labels.index(TIED)] = wrapped("tie of " + " and ".join(tying))
-    shades = np.array([to_rgb(each) for each in [*colours(len(methods)), *_UNDECIDED.values()]])
-    undecided = pd.Index(list(_UNDECIDED)).get_indexer(cells["verdict"])
+    shades = np.array([to_rgb(each) for each in [*colours(len(methods)), *UNDECIDED.values()]])
+    undecided = pd.Index(list(UNDECIDED)).get_indexer(cells["verdict"])
     leaders = pd.Index(methods).get_indexer(cells["leader"])
     cells = cells.assign(
         leaning=leaders,
