@@ -4,7 +4,16 @@ from importlib import import_module
 
 from benchmarks import options
 
-BENCHMARKS = ["solver", "selection", "tables", "design", "overhead", "simdesign", "adviser"]
+BENCHMARKS = [
+    "solver",
+    "selection",
+    "tables",
+    "design",
+    "adaptive",
+    "overhead",
+    "simdesign",
+    "adviser",
+]
 
 parser = options.parser(__doc__)
 parser.prog = "python -m benchmarks"

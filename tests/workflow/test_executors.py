@@ -34,18 +34,19 @@ def slurm_answers():
 
 @pytest.fixture
 def started(fresh, study):
-    """A folder made by `dose init`. One method and one batch keep the jobs few."""
+    """A folder made by `dose init`. One method and one batch a wave keep the jobs few."""
     fresh.dose("init")
+    study["design"]["simulations"] = [20, {"adaptive": 4}]
     fresh.write(
-        study | {"methods": {"ols": study["methods"]["ols"]}, "batch": 6} | {"max_runtime": 100}
+        study | {"methods": {"ols": study["methods"]["ols"]}, "batch": 20} | {"max_runtime": 100}
     )
     shutil.copy(fresh.path / "study.yaml", fresh.path / "config" / "config.yaml")
     return fresh
 
 
 @pytest.fixture
-def expected(reference):
-    return reference.results().query("method == 'ols'").reset_index(drop=True)
+def expected(started, from_scratch):
+    return from_scratch(started)
 
 
 def test_slurm_gives_the_local_numbers_and_asks_more_on_retry(started, expected, assert_same):
@@ -65,7 +66,7 @@ def test_slurm_gives_the_local_numbers_and_asks_more_on_retry(started, expected,
         found = re.search(r"TimeLimit=(\d+):(\d+).*MinMemoryNode=(\d+)M", shown, re.DOTALL)
         hours, minutes, megabytes = map(int, found.groups())
         requests.append([60 * hours + minutes, megabytes])
-    first, second = requests
+    first, second, _ = requests
     assert 60 < first[0] < 100  # with room for one fit to reach its time limit
     assert second == [100, 2 * first[1]]
 
@@ -106,7 +107,7 @@ def test_no_shared_file_system(started, bucket, expected, assert_same):
 
     assert "Nothing to be done" in started.call([*command, "--dry-run"]).output
     (started.path / "effects.txt").write_text("1 1 0 0\n")
-    assert started.call([*command, "--dry-run"]).jobs["fit"] == 1
+    assert started.call([*command, "--dry-run"]).jobs["fit"] == 2
 
 
 def test_conda_environment_runs_every_rule(project):

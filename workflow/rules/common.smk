@@ -68,17 +68,28 @@ def pending_screens(wildcards):
     return [PLAN.screen_path(method) for method in SCHEDULE.unmeasured()]
 
 
-def all_designs(wildcards):
-    return [TRUST.stored(PLAN.design_path(design)) for design in PLAN.waves]
-
-
-def all_scores(wildcards):
-    """Snakemake calls this again as each checkpoint ends, until every batch is known."""
+def await_screens():
+    """No batch may be planned before them. Snakemake asks again as each checkpoint ends."""
     for method in SCHEDULE.unmeasured():
         TRUST.redo(rules.collect.output)
         checkpoints.screen.get(
             generator=PLAN.generator, method=method, design=next(iter(PLAN.waves))
         )
+    SESSION.check_screens()
+
+
+def all_designs(wildcards):
+    """All of them or, for a wave that extends the study, those before it."""
+    return [TRUST.stored(PLAN.design_path(key)) for key in PLAN.before(wildcards.get("design"))]
+
+
+def earlier_scores(wildcards):
+    await_screens()
+    return SCHEDULE.scores(before=wildcards.design)[0]
+
+
+def all_scores(wildcards):
+    await_screens()
     if design := PLAN.follow_waves():
         TRUST.redo(rules.collect.output)
         checkpoints.extend.get(design=design)

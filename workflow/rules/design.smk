@@ -19,10 +19,10 @@ rule design:
 
 
 checkpoint extend:
-    """Add a wave of replicates to the scenarios that have not reached their precision."""
+    """From the results so far, place an adaptive wave, or more replicates for a precision."""
     input:
         designs=all_designs,
-        scores=lambda w: SCHEDULE.scores()[0],
+        scores=earlier_scores,
     output:
         design=PLAN.design_path("{design}"),
     log:
@@ -34,9 +34,9 @@ checkpoint extend:
         ENV
     params:
         start=START,
-        extension=handed_over(lambda w: PLAN.extension()),
+        extension=handed_over(lambda w: PLAN.extension(w.design)),
         designs=listed("designs"),
         scores=listed("scores"),
     shell:
-        "{params.start} dose.analysis.precision {params.extension:q} {params.designs:q}"
+        "{params.start} dose.analysis.extension {params.extension:q} {params.designs:q}"
         " {params.scores:q} {output:q} > {log:q} 2>&1"

@@ -13,12 +13,14 @@ from dose.analysis.maps import choose_axes
 from dose.analysis.measures import performance_table
 from dose.analysis.own_measures import Measure
 from dose.analysis.scenarios import Scenarios
-from dose.analysis.spec import Analysis
+from dose.analysis.spec import Analysis, refuse_without_estimands
 from dose.analysis.summary import Summary, partial_note
 from dose.analysis.surrogate import can_be_modelled
 from dose.analysis.tables import write_tables
+from dose.analysis.thresholds import threshold_tables
 from dose.analysis.validity import add_estimands
 from dose.analysis.value_map import TARGET_COLUMNS, ValueMap
+from dose.analysis.waves import measured_cost, wave_table
 from dose.analysis.winner_map import MAP_COLUMNS, VALIDATION_COLUMNS, WinnerMap
 from dose.errors import InputError
 from dose.results import Results, read_results
@@ -67,6 +69,7 @@ def analyse(
                 targets += values.panels(shown[metric])
     troubles = problems.problem_table(layout, settings)
     points = Scenarios(layout).table()
+    thresholds, curves = threshold_tables(whole, settings)
     return Summary(
         settings=settings,
         methods=results.about.methods,
@@ -95,7 +98,11 @@ def analyse(
         off_target=missed,
         target_map=_joined(targets, TARGET_COLUMNS),
         problems=troubles,
-        warnings=problems.warning_table(layout),
+        warnings=problems.warning_table(whole),
+        thresholds=thresholds,
+        threshold_curves=curves,
+        waves=wave_table(whole),
+        cost=measured_cost(whole),
     )
 
 
@@ -112,12 +119,8 @@ def _check_use(settings: Analysis, layout: Layout) -> None:
     about, default = layout.results.about, Analysis()
     if not layout.finished.any() or layout.results.partial:
         return  # they may yet have one, and the failures are what the user needs to see
-    for key in ("level", "null_value", "reference") if not about.estimands else ():
-        if getattr(settings, key) != getattr(default, key):
-            raise InputError(
-                f"analysis.{key} is for estimates, intervals and p-values, and no method returned "
-                "any. Remove it."
-            )
+    if not about.estimands:
+        refuse_without_estimands([f"analysis.{key}" for key in settings.keys_for_estimands()])
     if settings.average != default.average and not (about.metrics and layout.by_scenario):
         raise InputError(
             "analysis.average is for the table of metrics by scenario, which needs a metric and "

@@ -8,10 +8,10 @@ from dose.analysis.spec import Analysis
 from dose.design.spec import Precision
 from dose.design.waves import Row, Wave, build_wave
 from dose.errors import InputError
+from dose.results import Results
 from dose.run.measures import callable_measures
 from dose.run.settings import Extension
-from dose.run.table import read_table_of
-from dose.store.records import Scenario, Summary, write_step
+from dose.store.records import Scenario
 from dose.wording import listing
 
 _SHARES = ("coverage", "bias_eliminated_coverage", "rejection")
@@ -40,18 +40,16 @@ def replicates_needed(
     return wanted.where((worst > precision.se) & (wanted > done), done).astype(int)
 
 
-def main(extension: Extension, designs: list[str], scores: list[str], output: str) -> None:
-    results, design = read_table_of(extension.table, designs, scores)
+def next_wave(results: Results, design: list[Scenario], extension: Extension) -> list[Scenario]:
     with callable_measures(extension.measures) as measures:
         settings = Analysis.model_validate_json(extension.analysis)
         performance = performance_table(results, settings, measures)
     latest: dict[int, Scenario] = {scenario.point: scenario for scenario in design}
     done = pd.Series({point: scenario.replicates[1] for point, scenario in latest.items()})
-    needed = replicates_needed(performance, done, Precision(**extension.precision))
+    needed = replicates_needed(performance, done, Precision(**extension.goal))
     rows = [
         Row(point, (scenario.replicates[1], int(needed[point])), scenario.factors, scenario.unit)
         for point, scenario in latest.items()
         if needed[point] > done[point]
     ]
-    wave = Wave(design[-1].wave + 1, design[-1].sims.stop, rows)
-    write_step(output, build_wave(wave, []), Summary(simulations=len(wave.sims)))
+    return build_wave(Wave(design[-1].wave + 1, design[-1].sims.stop, rows), [])

@@ -29,6 +29,8 @@ CAPTIONS = {
     "target_map": "The surrogate's value in each cell, and its side of the target.",
     "problems": "Fits that failed, warned, did not converge or gave a wild estimate.",
     "warnings": "Each warning, with the first simulation that gave it.",
+    "thresholds": "Each crossing, with its 95% interval. A missing bound lies beyond the range.",
+    "waves": "The waves. Means, rates and tests use the space-filling ones alone.",
 }
 TITLES = {
     "bias": "bias",

@@ -51,6 +51,11 @@ class Analysis(Section):
         given = self.null_value
         return given.get(estimand, 0.0) if isinstance(given, dict) else given
 
+    def keys_for_estimands(self) -> list[str]:
+        """Those that are set, and that only estimates give a use."""
+        keys = {"level", "null_value", "reference"}
+        return list(self.model_dump(include=keys, exclude_defaults=True))
+
     @field_validator("bins", mode="before")
     @classmethod
     def _one_or_many(cls, bins: object) -> object:
@@ -110,6 +115,14 @@ def check_bins(analysis: Analysis, points: int, ranged: int, sampled: bool) -> N
         raise InputError(
             f"analysis.bins: {bins} bins need at least {needed} design points, and the design "
             f"has {points}. {more}, or {fewer}."
+        )
+
+
+def refuse_without_estimands(keys: list[str]) -> None:
+    if keys:
+        raise InputError(
+            f"{keys[0]} is for estimates, intervals and p-values, and no method returned any. "
+            "Remove it."
         )
 
 

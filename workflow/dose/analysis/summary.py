@@ -54,6 +54,10 @@ class Summary:
     target_map: pd.DataFrame
     problems: pd.DataFrame
     warnings: pd.DataFrame
+    thresholds: pd.DataFrame
+    threshold_curves: pd.DataFrame
+    waves: pd.DataFrame
+    cost: dict[str, float]  # the powers of the factors that measured times follow
 
     def of(self, table: str, metric: str) -> pd.DataFrame:
         rows = getattr(self, table)

@@ -39,6 +39,8 @@ def _table(summary: Summary, name: str) -> pd.DataFrame:
     if name == "scenarios":
         return side_by_side(summary) if summary.by_scenario else pd.DataFrame()
     table = getattr(summary, name)
+    if name == "thresholds":
+        return table.drop(columns="curve")
     return with_factors(table, summary.points) if "point" in table else table
 
 

@@ -2,28 +2,44 @@
 
 from collections import Counter
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    TypeAdapter,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from dose.contracts import Scalar
+from dose.design.adaptive import Adaptive
 from dose.design.factorial import count_runs, factorial
 from dose.design.factors import Factor
 from dose.design.latin import check_size
 from dose.design.table import Columns, infer_factor, read_columns
 from dose.design.values import check_names
-from dose.design.waves import Hypercube, Row, Wave
+from dose.design.waves import Aim, Hypercube, Row, Wave
 from dose.errors import InputError
 from dose.settings import Section
 
 MAX_SIMULATIONS = 1_000_000
 MAX_WAVES = 100
 
+Count = Annotated[int, Field(gt=0, strict=True)]
+Size = TypeVar("Size")
 Waves = Annotated[
-    list[Annotated[int, Field(gt=0, strict=True)]],
+    list[Size],
     Field(min_length=1, max_length=MAX_WAVES),
     BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
 ]
+
+
+def _read_wave(given: Any, _: Any) -> Any:
+    """As one kind or the other, or a mistake would be explained twice."""
+    return TypeAdapter(Adaptive if isinstance(given, dict) else Count).validate_python(given)
 
 
 class Precision(Section):
@@ -43,8 +59,8 @@ class Design(Section):
     """
 
     factors: dict[str, Factor] = Field(default_factory=dict)
-    simulations: Waves | None = None
-    replicates: Waves = Field(default=[1])
+    simulations: Waves[Annotated[Count | Adaptive, WrapValidator(_read_wave)]] | None = None
+    replicates: Waves[Count] = Field(default=[1])
     precision: Precision | None = None  # written as `replicates: {measure: ...}`
     sampler: Literal["maximin", "lhsmdu", "factorial", "table"] = "maximin"
     fraction: float = Field(default=1.0, gt=0, le=1)
@@ -92,11 +108,16 @@ class Design(Section):
             return [self._runs * self.precision.max]
         if self.simulations is None:
             return [self._runs * replicates for replicates in self.replicates]
-        return [points * self._runs * self.replicates[0] for points in self.simulations]
+        return [points * self._runs * self.replicates[0] for points in self._sizes()]
+
+    def adaptive(self) -> list[Adaptive]:
+        return [wave for wave in self.simulations or [] if isinstance(wave, Adaptive)]
 
     def points(self) -> int:
-        """The number of points in the hypercube or, without one, of runs. Replicates count once."""
-        return self._runs if self.simulations is None else sum(self.simulations)
+        """The space-filling points or, without a hypercube, the runs. Replicates count once."""
+        if self.simulations is None:
+            return self._runs
+        return sum(wave for wave in self.simulations if isinstance(wave, int))
 
     def waves(self, seed: int) -> list[Wave]:
         """Later waves leave the earlier ones unchanged."""
@@ -108,16 +129,25 @@ class Design(Section):
         settings, done = self._settings(), Counter[int]()
         waves: list[Wave] = []
         for number in range(len(self.simulations or self.replicates)):
-            cube = None
+            cube, aim = None, None
             if self.simulations:
-                cube = Hypercube(ranged, self.simulations[: number + 1], self.sampler, seed)
+                *before, wave = self.simulations[: number + 1]
+                if isinstance(wave, Adaptive):
+                    cube = Hypercube(ranged, [wave.adaptive], "adaptive", seed)
+                    aim = Aim(wave.aim, wave.powers(self.factors))
+                else:  # it fills the gaps of its own kind, so that together they are even
+                    sizes = [size for size in before if isinstance(size, int)]
+                    cube = Hypercube(ranged, [*sizes, wave], self.sampler, seed)
                 done.clear()
             rows, count = [], self.replicates[0 if cube else number]
             for point, values, unit in settings:
                 rows.append(Row(point, (done[point], done[point] + count), values, unit))
                 done[point] += count
-            waves.append(Wave(number, waves[-1].sims.stop if waves else 0, rows, cube))
+            waves.append(Wave(number, waves[-1].sims.stop if waves else 0, rows, cube, aim))
         return waves
+
+    def _sizes(self) -> list[int]:
+        return [wave if isinstance(wave, int) else wave.adaptive for wave in self.simulations or []]
 
     def _settings(self) -> list[tuple[int, dict[str, Scalar], dict[str, float]]]:
         """Each run's point, values and places. Equal rows of a table are one point."""
@@ -180,14 +210,18 @@ class Design(Section):
                 raise InputError(
                     f"This {self.sampler} fixes its own {self._runs:,} runs. Remove `simulations`, "
                     "and set `replicates` to repeat each run."
+                    + " An adaptive wave needs a factor with a `range`."
+                    * bool(self.adaptive())
                 )
         elif self.simulations is None:
             raise InputError("`simulations` is missing. Say how many points fill the ranges.")
         elif len(self.replicates) > 1 or self.precision:
             raise InputError("Give `replicates` one number here, and add waves to `simulations`.")
         else:
-            check_size(sum(self.simulations), self._dimensions())
-            check_size(self.simulations[0], self._dimensions(), self.sampler)
+            check_size(sum(self._sizes()), self._dimensions())
+            check_size(self._sizes()[0], self._dimensions(), self.sampler)
+            for wave in self.adaptive():
+                wave.check(sum(self._sizes()[: self.simulations.index(wave)]), self.factors)
         if (total := sum(self.wave_sizes())) > MAX_SIMULATIONS:
             raise InputError(
                 f"The design has {total:,} simulations, and the limit is {MAX_SIMULATIONS:,}. "

@@ -3,7 +3,11 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from dose.design.factors import Factor
+from dose.design.latin import lhsmdu_lhs, maximin_lhs
+from dose.seeds import stream
 from dose.store.keys import digest
 from dose.store.records import Scenario
 
@@ -19,9 +23,16 @@ class Row(msgspec.Struct, gc=False):
 
 class Hypercube(msgspec.Struct):
     factors: dict[str, dict[str, Any]]  # the ranged ones
-    sizes: list[int]  # of this wave and those before it
+    sizes: list[int]  # of this wave and, if it fills space, of the earlier ones that do
     sampler: str
     seed: int
+
+
+class Aim(msgspec.Struct):
+    """What an adaptive wave is to make surer, and the powers of the factors that it pays."""
+
+    name: str | None
+    cost: dict[str, float]
 
 
 class Wave(msgspec.Struct):
@@ -31,6 +42,7 @@ class Wave(msgspec.Struct):
     first_sim: int
     rows: list[Row]
     hypercube: Hypercube | None = None
+    aim: Aim | None = None
 
     @property
     def sims(self) -> range:
@@ -39,10 +51,18 @@ class Wave(msgspec.Struct):
         return range(self.first_sim, self.first_sim + points * each)
 
 
+Site = tuple[str, dict[str, Any], dict[str, float]]  # a point's name, values and places
+
+
 def build_wave(wave: Wave, earlier: list[Scenario]) -> list[Scenario]:
-    cube = wave.hypercube
-    sites = _sites(cube, earlier) if cube else [("", {}, {})]
-    first_point = earlier[-1].point + 1 if cube and earlier else 0
+    """A hypercube's points go in the gaps between the earlier ones."""
+    return crossed(wave, _spread(wave.hypercube, earlier) if wave.hypercube else [("", {}, {})])
+
+
+def crossed(wave: Wave, sites: list[Site]) -> list[Scenario]:
+    """Every row of the wave, at each site."""
+    # All the points of a hypercube have equally many replicates.
+    first_point = wave.first_sim // wave.rows[0].replicates[1] if wave.hypercube else 0
     names = [digest(row.factors) for row in wave.rows]
     scenarios, sim = [], wave.first_sim
     for index, (site, values, unit) in enumerate(sites):
@@ -56,20 +76,27 @@ def build_wave(wave: Wave, earlier: list[Scenario]) -> list[Scenario]:
                 factors=row.factors | values,
                 unit=row.unit | unit,
                 site=site,
+                adaptive=wave.aim is not None,
             )
             scenarios.append(scenario)
             sim = scenario.sims.stop
     return scenarios
 
 
-def _sites(cube: Hypercube, earlier: list[Scenario]) -> list[tuple[str, dict, dict]]:
-    """Each point's name, values and places, in the gaps between the earlier waves' points."""
-    import numpy as np  # a design without a hypercube needs none of these
+def sites_at(cube: Hypercube, places: np.ndarray, names: list[str]) -> list[Site]:
+    """`places` has a column per ranged factor, in the order of their names."""
+    factors = sorted(cube.factors)
+    columns = [
+        Factor(**cube.factors[factor]).from_unit(column).tolist()
+        for factor, column in zip(factors, places.T, strict=True)
+    ]
+    return [
+        (name, dict(zip(factors, values, strict=True)), dict(zip(factors, unit, strict=True)))
+        for name, unit, *values in zip(names, places.tolist(), *columns, strict=True)
+    ]
 
-    from dose.design.factors import Factor
-    from dose.design.latin import lhsmdu_lhs, maximin_lhs
-    from dose.seeds import stream
 
+def _spread(cube: Hypercube, earlier: list[Scenario]) -> list[Site]:
     names, size = sorted(cube.factors), cube.sizes[-1]
     rng = stream(cube.seed, "design", len(cube.sizes) - 1)
     if earlier:
@@ -77,16 +104,5 @@ def _sites(cube: Hypercube, earlier: list[Scenario]) -> list[tuple[str, dict, di
         places = maximin_lhs(size, len(names), rng, existing=taken)
     else:
         places = (lhsmdu_lhs if cube.sampler == "lhsmdu" else maximin_lhs)(size, len(names), rng)
-    columns = [
-        Factor(**cube.factors[name]).from_unit(column).tolist()
-        for name, column in zip(names, places.T, strict=True)
-    ]
     key = digest(cube)
-    return [
-        (
-            f"{key}-{index}",
-            dict(zip(names, values, strict=True)),
-            dict(zip(names, unit, strict=True)),
-        )
-        for index, (unit, *values) in enumerate(zip(places.tolist(), *columns, strict=True))
-    ]
+    return sites_at(cube, places, [f"{key}-{index}" for index in range(size)])

@@ -19,6 +19,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
 _STAGES = {
+    "extend": "placing the next wave",
     "collect": "collecting",
     "analyse": "analysing",
     "draw_figures": "drawing",

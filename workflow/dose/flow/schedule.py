@@ -6,9 +6,12 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dose.analysis.spec import refuse_without_estimands
 from dose.flow.trust import Trust
+from dose.run.columns import FIELDS, entries
 from dose.run.settings import Work
 from dose.store.journal import span_sims
+from dose.store.records import Fitted, read_step
 from dose.study.batches import batch_size, spans
 from dose.study.plan import Batch, Plan
 
@@ -25,12 +28,22 @@ class Schedule:
     def __init__(self, workflow: Workflow, plan: Plan, trust: Trust) -> None:
         self._workflow, self._plan, self._trust = workflow, plan, trust
         self._measures = plan.study.batch is None and not trust.in_storage
+        self._inspects = bool(plan.recipe.needs_estimands) and not trust.in_storage
         self.batches: dict[str, list[Batch]] = {}  # by design, as far as they are known
 
     def unmeasured(self) -> list[str]:
-        """The methods whose screens have yet to finish before the batches can be sized."""
-        plan, methods = self._plan, self._plan.scoring.methods * self._measures
+        """The methods whose screens have yet to finish before the batches can be planned."""
+        plan, methods = self._plan, self._plan.scoring.methods * (self._measures or self._inspects)
         return [key for key in methods if not self._trust.summary(plan.screen_path(key))]
+
+    def check_screens(self) -> None:
+        """They are the first to show whether any method estimates."""
+        plan = self._plan
+        if self._inspects:
+            screens = [read_step(plan.screen_path(key), Fitted) for key in plan.scoring.methods]
+            paths = entries([fit.result for screen in screens for fit in screen])
+            if not any(name in FIELDS for path, _ in paths for name in path):
+                refuse_without_estimands(plan.recipe.needs_estimands)
 
     def batches_of(self, design: str) -> list[Batch]:
         if design not in self.batches:
@@ -48,12 +61,14 @@ class Schedule:
             ]
         return self.batches[design]
 
-    def scores(self) -> tuple[list[str], bool]:
-        """Every batch's scores as inputs, and whether all of them are up to date."""
+    def scores(self, before: str | None = None) -> tuple[list[str], bool]:
+        """The scores of every wave, or of those before one, as inputs; and if they are current."""
         plan, paths, are_current = self._plan, [], True
-        for batch in (batch for design in plan.waves for batch in self.batches_of(design)):
+        for batch in (batch for design in plan.before(before) for batch in self.batches_of(design)):
             paths.append(plan.scores_path(batch))
             steps = [plan.data_path(batch), *plan.fit_paths(batch)]
+            if plan.waves[batch.design].aim:
+                self._trust.redo_without(plan.design_path(batch.design), [*steps, paths[-1]])
             are_current &= self._trust.is_scored(paths[-1], steps)
         return [self._trust.stored(path) for path in paths], are_current
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import sys
 from importlib import metadata
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -46,6 +47,13 @@ class Session:
             display.follow(None if self._trust.in_storage else Progress(self._plan, self._schedule))
             self._keep_earlier_results()
         return []
+
+    def check_screens(self) -> None:
+        try:
+            self._schedule.check_screens()
+        except InputError as error:
+            logger.error(f"The study cannot run.\n{error}")  # an exit's words are lost in mid-run
+            sys.exit(1)
 
     def report_upgrades(self, scores: list[str]) -> None:
         summaries = filter(None, map(self._trust.summary, scores))

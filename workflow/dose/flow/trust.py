@@ -84,6 +84,11 @@ class Trust:
             self._redone.update(outputs := list(outputs))
             self._workflow.dag.forcefiles.update(outputs)
 
+    def redo_without(self, design: str, steps: list[str]) -> None:
+        """Steps that have outlived a design which, made again, may not have the same points."""
+        if not self.in_storage and read_summary(design) is None:
+            self.redo(step for step in steps if Path(step).exists())
+
     def stamped(self, rule: str, settings: Callable[[], Any]) -> Stamped:
         return Stamped(self, Path(self._stamps, f"{rule}.json"), settings)
 

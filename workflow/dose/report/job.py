@@ -20,6 +20,7 @@ from dose.report.findings import aim_heading, all_findings
 from dose.report.findings.wording import counted, listed, percent
 from dose.report.page import Block, Bullets, Facts, Folded, Heading, Table, write_page
 from dose.report.parts import Pictures, cut_short
+from dose.report.thresholds import thresholds_section, wave_blocks
 from dose.results import Results, read_results
 
 _MOST_IN_A_MATRIX = 8  # methods
@@ -36,6 +37,7 @@ class Report:
         binned = any(factor.range for factor in self.about.factors.values())
         sections = {
             "Findings": self._findings(),
+            "Thresholds": thresholds_section(self.summary, self.pictures),
             "Off target": self._off_target(),
             "Winner map": self._winner_map(),
             "Explore the map": explorer_section(self.summary),
@@ -48,8 +50,9 @@ class Report:
             "Tuning at a grid's edge": iter(self._table("edges")),
             "Provenance": self._provenance(),
         }
+        done = self.summary.waves["simulations"].sum() or self.summary.design["simulations"].iloc[0]
         subtitle = (
-            f"{counted(self.summary.design['simulations'].iloc[0], 'simulation')} of "
+            f"{counted(done, 'simulation')} of "
             f"{listed(self.about.methods)}. Estimates are shown ± one Monte Carlo standard error."
         )
         warning = self.note and f"{self.note} The findings may change when the rest have finished."
@@ -137,6 +140,7 @@ class Report:
     def _design(self) -> Iterator[Block]:
         yield Facts({name: _describe(factor) for name, factor in self.about.factors.items()})
         yield from self._table("design")
+        yield from wave_blocks(self.summary)
         yield from self.pictures("design")
 
     def _methods(self) -> Iterator[Block]:
@@ -171,7 +175,7 @@ class Report:
 
     def _failures(self) -> Iterator[Block]:
         summary = self.summary
-        if summary.failures.empty:
+        if summary.failures.empty and not summary.waves["failed_fits"].any():
             yield "No fit failed." if self.about.settings else "No estimate is missing."
         yield from self._table("failures")
         yield from self.pictures("failures")

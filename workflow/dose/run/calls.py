@@ -50,7 +50,7 @@ class Loaded:
 class Generator(Loaded):
     def __init__(self, parts: Parts) -> None:
         super().__init__(parts.generator)
-        self._seed, self._folds = parts.seed, parts.folds
+        self._seed, self._folds, self._needs_folds = parts.seed, parts.folds, parts.needs_folds
         self._named, self._takes_any = keywords(self.target)
         self._takes_replicate = "replicate" in self._named and "replicate" not in self.part.options
 
@@ -86,6 +86,11 @@ class Generator(Loaded):
                 raise InputError(
                     f"it returned a {type(made).__name__}. Return dose.contracts.Sample(data, "
                     "truth={name: value}) or, for prediction, a DataSet."
+                )
+            if self._needs_folds:
+                raise InputError(
+                    "it returned a Sample, and only a DataSet is cut into `folds`. Remove that key "
+                    "from the study file, or give it to a method under `options`."
                 )
             return made
         except (Exception, SystemExit) as error:

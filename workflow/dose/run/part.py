@@ -47,3 +47,4 @@ class Parts(msgspec.Struct):
     folds: int
     generator: Part
     method: Part | None = None
+    needs_folds: bool = False  # the study sets them, so its data must be a prediction problem

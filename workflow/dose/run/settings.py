@@ -38,9 +38,9 @@ class Measures(msgspec.Struct):
 
 
 class Extension(msgspec.Struct):
-    """What decides the next wave of replicates."""
+    """What decides a wave that depends on results."""
 
-    precision: dict[str, Any]
+    goal: Any  # an adaptive `Wave`, or the fields of a `Precision`
     table: Table
     analysis: str
     measures: Measures

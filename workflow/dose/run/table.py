@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dose.io.outputs import write_tsv
-from dose.results import DATA_SET, About, Results, write_results
+from dose.results import ADAPTIVE, DATA_SET, About, Results, write_results
 from dose.run.columns import FIELDS
 from dose.run.libraries import loaded_versions
 from dose.run.scoring import EVERY_METHOD
@@ -69,8 +69,10 @@ def assemble(
         | {"estimands": list(dict.fromkeys(filter(None, estimands)))}
         | {"planned_simulations": planned}
     )
+    design_adapts = any(each.adaptive for each in design)
     names = [
-        *("sim", "wave", "point", "replicate", *about.factors, "method", "status", "message"),
+        *("sim", "wave", "point", "replicate", *[ADAPTIVE] * design_adapts, *about.factors),
+        *("method", "status", "message"),
         *metrics,
         *(f"{field}:{name}" for name in about.estimands for field in (*FIELDS, "truth")),
         *(name for name in fits if name.startswith("result:")),
@@ -129,6 +131,8 @@ def _with_design(simulations: pd.DataFrame, design: list[Scenario]) -> pd.DataFr
         {"wave": each.wave, "point": each.point, "replicate": each.replicates[0] - each.sim}
         for each in design
     )
+    if any(flags := [each.adaptive for each in design]):
+        scenarios[ADAPTIVE] = flags
     factors = pd.DataFrame(
         each.factors | {f"unit:{name}": place for name, place in each.unit.items()}
         for each in design

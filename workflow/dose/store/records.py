@@ -35,6 +35,7 @@ class Scenario(msgspec.Struct, gc=False):
     factors: dict[str, Any]
     unit: dict[str, float]  # each ranged factor's place in [0, 1]
     site: str  # names the hypercube's point, if there is one
+    adaptive: bool = False
 
     @property
     def sims(self) -> range:

@@ -10,7 +10,9 @@ names new files: nothing is overwritten, and nothing stale is found.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,13 +40,25 @@ class Plan:
         self.out = f"results/{study.name}"
         self.store = f"{self.out}/store"
         self._content = cache(content)
-        self.waves: dict[str, Wave] = {}  # by the key of their design
-        for wave in self.recipe.waves:
-            self.waves[digest([RUNNER_REVISION, wave])] = wave
         # By name and not by label, so that a label can change freely.
         self._names = {
             label: _name(method, study.folds) for label, method in self.recipe.methods.items()
         }
+
+    @cached_property
+    def waves(self) -> dict[str, Wave]:
+        """By the key of their design."""
+        waves: dict[str, Wave] = {}
+        for wave in self.recipe.waves:
+            if wave.aim is None:
+                waves[digest([RUNNER_REVISION, wave])] = wave
+                continue
+            metrics, settings = (self.recipe.about[key] for key in ("metrics", "settings"))
+            basis = [wave, list(metrics.items()), settings["analysis"]]
+            if threshold := settings.get("thresholds", {}).get(wave.aim.name):
+                basis += [threshold, self.methods]
+            waves[self._extension_key(waves, basis)] = wave
+        return waves
 
     @cached_property
     def generator(self) -> str:
@@ -78,18 +92,18 @@ class Plan:
         name = digest({label: _name(part) for label, part in parts.items()})
         return Measures(parts, f"{parent}/{self._variant(parent, name, list(parts.values()))}")
 
-    def extension(self) -> Extension:
-        recipe = self.recipe
-        return Extension(
-            recipe.precision or {}, self.table(), recipe.stages.analysis, self.measures
-        )
+    def extension(self, design: str) -> Extension:
+        goal, table = self.recipe.precision or self.waves[design], self.table()
+        if not self.recipe.precision:  # neither names nor their order may move an adaptive point
+            table.methods = dict(sorted(table.methods.items(), key=lambda each: each[1]))
+            table.about["factors"] = dict(sorted(table.about["factors"].items()))
+        return Extension(goal, table, self.recipe.stages.analysis, self.measures)
 
     def follow_waves(self) -> str | None:
         """Take up the waves that a precision has added. Returns the next design, if it is due."""
         while self.recipe.precision:
-            extension = self.extension()
-            basis = [extension.precision, extension.table.ledgers, extension.analysis]
-            design = f"more-{digest([list(self.waves), basis, self.measures.ledger])}"
+            basis = [self.recipe.precision, self.recipe.stages.analysis, self.measures.ledger]
+            design = self._extension_key(self.waves, basis)
             if (summary := read_summary(path := self.design_path(design))) is None:
                 return design
             if not summary.simulations:
@@ -127,10 +141,14 @@ class Plan:
     def scores_path(self, batch: Batch, scores: str = "", generator: str = "") -> str:
         return self._step(generator, f"scores/{scores or self.scores}", batch)
 
+    def before(self, design: str | None) -> list[str]:
+        """The keys of the waves before this one, or of all if it is not among them."""
+        return list(takewhile(lambda key: key != design, self.waves))
+
     def earlier_designs(self, design: str) -> list[str]:
-        """Those whose gaps a hypercube's wave fills."""
-        wave = self.waves[design]
-        return [self.design_path(key) for key in self.waves][: wave.number * bool(wave.hypercube)]
+        """Those whose gaps a space-filling wave fills."""
+        filled = self.before(design) if self.waves[design].hypercube else []
+        return [self.design_path(key) for key in filled if self.waves[key].aim is None]
 
     def design_with(self, sim: int) -> str:
         self.follow_waves()
@@ -152,7 +170,7 @@ class Plan:
         if generator and not generator.startswith(_name(recipe.generator, study.seed)):
             raise InputError("The generator changed while the study was running. Run it again.")
         method = None if label is None else recipe.methods[label]
-        return Parts(study.seed, study.folds, recipe.generator, method)
+        return Parts(study.seed, study.folds, recipe.generator, method, recipe.needs_folds)
 
     def table(self) -> Table:
         root = f"{self.store}/{self.generator}"
@@ -162,6 +180,10 @@ class Plan:
         ledgers = [root, f"{root}/scores/{self.scores}"]
         ledgers += [f"{root}/fits/{method}" for method in self.scoring.methods]
         return Table(about, self.methods, ledgers)
+
+    def _extension_key(self, earlier: Iterable[str], basis: Any) -> str:
+        """A wave that depends on results is named by all that made them, so it is never stale."""
+        return f"more-{digest([list(earlier), self.table().ledgers, basis])}"
 
     def _step(self, generator: str, folder: str, batch: Batch) -> str:
         root = f"{self.store}/{generator or self.generator}"

@@ -49,6 +49,8 @@ class Recipe(msgspec.Struct, kw_only=True):
     metrics_by_default: bool = False
     measures: dict[str, Part] = msgspec.field(default_factory=dict)
     precision: dict[str, Any] | None = None  # at which the waves of replicates end
+    needs_folds: bool = False
+    needs_estimands: list[str] = msgspec.field(default_factory=list)  # keys that are idle without
     arrays: list[str] = msgspec.field(default_factory=list)  # entries that the table keeps
     give_up_after: int = 0  # 0: no method needs screening
     largest: dict[str, Any]  # the most rows and columns in a data set, as `n` and `p`

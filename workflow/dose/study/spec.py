@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from dose.analysis.spec import MEASURES, Analysis, check_analysis
+from dose.analysis.threshold_spec import MAX_THRESHOLDS, MEAN_MEASURES, Name, Threshold
 from dose.design.spec import Design
 from dose.design.values import check_names
 from dose.errors import InputError
@@ -32,6 +33,7 @@ class Study(StudyFile):
     methods: dict[str, MethodSpec] = Field(min_length=1, max_length=MAX_METHODS)
     metrics: list[MetricSpec] = Field(default=[], max_length=MAX_METRICS)
     measures: list[MeasureSpec] = Field(default=[], max_length=MAX_METRICS)
+    thresholds: dict[Name, Threshold] = Field(default={}, max_length=MAX_THRESHOLDS)
     give_up_after: int = Field(default=20, ge=1)
     analysis: Analysis = Analysis()
 
@@ -40,6 +42,7 @@ class Study(StudyFile):
         check_names("method", self.methods)
         self._check_columns()
         self._check_measures()
+        self._check_aims()
         if (rows := sum(self.design.wave_sizes()) * len(self.methods)) > MAX_ROWS:
             raise InputError(
                 f"The study has {rows:,} fits, and the limit is {MAX_ROWS:,}. "
@@ -57,10 +60,10 @@ class Study(StudyFile):
         factors = self.design.factors
         sizes = {name: max(factors[name].extremes()) for name in ("n", "p") if name in factors}
         described = {"design", "generator", "methods", "metrics", "folds"}
+        described |= {"thresholds"} if self.thresholds else set()
         # These say what the stored intervals and p-values mean, so they travel with the table.
         meaning = self.analysis.model_dump(include={"level", "null_value"}, exclude_defaults=True)
-        by_default = "metrics" not in self.model_fields_set
-        metrics = [MetricSpec(use=name) for name in _BY_DEFAULT] if by_default else self.metrics
+        metrics = self._metrics()
         return Recipe(
             waves=self.design.waves(self.seed),
             tables=[self.design.table] if self.design.table else [],
@@ -69,7 +72,9 @@ class Study(StudyFile):
             metrics={metric.name: metric.part() for metric in metrics},
             measures={measure.label: measure.part() for measure in self.measures},
             precision=self.design.model_dump()["precision"],
-            metrics_by_default=by_default,
+            metrics_by_default="metrics" not in self.model_fields_set,
+            needs_folds="folds" in self.model_fields_set,
+            needs_estimands=self._keys_for_estimands(),
             give_up_after=self.give_up_after,
             largest=self.generator.options | sizes,
             about={
@@ -96,15 +101,54 @@ class Study(StudyFile):
             advice = suggest(precision.measure, known)
             raise InputError(f"design.replicates.measure: there is no such measure. {advice}")
 
+    def _check_aims(self) -> None:
+        """Of the thresholds and of the adaptive waves."""
+        metrics = {metric.name: metric.aim for metric in self._metrics()}
+        check_names("threshold", self.thresholds)
+        for name, threshold in self.thresholds.items():
+            try:
+                threshold.check(self.design.factors, self.methods, metrics)
+            except InputError as error:
+                raise InputError(f"thresholds.{name}.{error}") from None
+        known = [*dict.fromkeys([*self.thresholds, *metrics, *MEAN_MEASURES])]
+        for wave in self.design.adaptive():
+            if wave.aim is not None and wave.aim not in known:
+                raise InputError(
+                    f"design.simulations: the `aim` {wave.aim!r} is no threshold, metric or "
+                    f"measure. {suggest(wave.aim, known)}"
+                )
+            aimed = self.thresholds.get(wave.aim or "")
+            if aimed and not self.design.factors[aimed.factor].range:
+                raise InputError(
+                    f"design.simulations: to aim at {wave.aim!r}, a wave must be free to choose "
+                    f"{aimed.factor}. Give that factor a `range`."
+                )
+
+    def _keys_for_estimands(self) -> list[str]:
+        measures = MEAN_MEASURES.keys() - {metric.name for metric in self._metrics()}
+        keys = [f"analysis.{key}" for key in self.analysis.keys_for_estimands()]
+        keys += [
+            f"thresholds.{name}.measure: {threshold.measure}"
+            for name, threshold in self.thresholds.items()
+            if threshold.measure in measures
+        ]
+        aims = {wave.aim for wave in self.design.adaptive()} - self.thresholds.keys()
+        return keys + [f"design.simulations: aim: {aim}" for aim in aims & measures]
+
+    def _metrics(self) -> list[MetricSpec]:
+        by_default = "metrics" not in self.model_fields_set
+        return [MetricSpec(use=name) for name in _BY_DEFAULT] if by_default else self.metrics
+
     def _check_columns(self) -> None:
         """Factors and metrics share one table with the columns that every study has."""
         metrics = [metric.name for metric in self.metrics] or list(_BY_DEFAULT)
+        columns = _COLUMNS + ("adaptive",) * bool(self.design.adaptive())
         for kind, names in (("factor", self.design.factors), ("metric", metrics)):
             for name in names:
-                is_taken = name.strip() in _COLUMNS or (kind, name) == ("metric", "replicate")
+                is_taken = name.strip() in columns or (kind, name) == ("metric", "replicate")
                 if is_taken or name.startswith(_COLUMN_PREFIXES):
                     raise InputError(
-                        f"The {kind} {name!r} is named like a column that every results table "
-                        f"has ({', '.join(_COLUMNS + _COLUMN_PREFIXES)}). Rename it."
+                        f"The {kind} {name!r} is named like a column that the results table "
+                        f"has ({', '.join(columns + _COLUMN_PREFIXES)}). Rename it."
                     )
         check_names("factor or metric", [*self.design.factors, *metrics])

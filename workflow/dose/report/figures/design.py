@@ -42,14 +42,15 @@ def design(layout: Layout, measures: pd.Series) -> Figure:
     else:
         (only,) = layout.dimensions.values()
         bins = only.bins(20)
-        counts = np.bincount(bins.codes, minlength=len(bins.labels))
-        panel.bar(centres(bins), counts, width=0.8 / len(counts))
+        for codes, colour in ((bins.codes, PALETTE[1]), (bins.codes[~layout.adaptive], PALETTE[0])):
+            counts = np.bincount(codes, minlength=len(bins.labels))
+            panel.bar(centres(bins), counts, width=0.8 / len(counts), color=colour, linewidth=0)
         panel.set_ylabel("simulations")
         label_factor(panel.xaxis, only, bins)
     if layout.ranged:
         other = figure.add_subplot(grid[1]) if beside else panel.inset_axes((0.66, 0.76, 0.32, 0.2))
         other.set_box_aspect(0.7)
-        distances = nearest_distances(hypercube(layout))
+        distances = nearest_distances(hypercube(layout.even))
         other.stairs(*np.histogram(distances, 40, (0, 1.2 * distances.max())), fill=True)
         other.set(xlabel="distance to the nearest point", ylabel="points")
         other.set_title(f"mindist {measures['mindist']:.3g}, coverage {measures['coverage']:.3g}")
@@ -62,12 +63,15 @@ def _projections(panel: Axes, layout: Layout) -> None:
     # Many factors make small tiles, which fewer points fill.
     most = MOST_POINTS if len(dimensions) <= 8 else MOST_POINTS // 5
     rows = np.random.default_rng(0).permutation(layout.firsts)[:most]
+    adaptive = layout.adaptive[rows]
     for column, row in combinations(range(len(dimensions)), 2):
         left, bottom = _TILE * column, -_TILE * row
         panel.add_patch(Rectangle((left, bottom), 1, 1, fill=False, color=GREY, linewidth=0.6))
         x, y = left + dimensions[column].places[rows], bottom + dimensions[row].places[rows]
-        marks = dots(panel, x, y, PALETTE[0])
-        marks.set_markersize(marks.get_markersize() * min(1, 4 / len(dimensions)))
+        for is_adaptive in np.unique(adaptive):
+            own = adaptive == is_adaptive
+            marks = dots(panel, x[own], y[own], PALETTE[int(is_adaptive)])
+            marks.set_markersize(marks.get_markersize() * min(1, 4 / len(dimensions)))
     for axis, shown, step, start in (
         (panel.xaxis, dimensions[:-1], _TILE, 0),
         (panel.yaxis, dimensions[1:], -_TILE, -_TILE),

@@ -17,7 +17,7 @@ from dose.analysis.responses import Response, responses
 from dose.analysis.spec import MEASURES, Figures
 from dose.analysis.summary import TIED, Summary
 from dose.analysis.validity import add_estimands
-from dose.report.figures import design, effects, maps, scenarios, scores
+from dose.report.figures import design, effects, maps, scenarios, scores, thresholds
 from dose.report.figures.zip import MOST_INTERVALS, Zip
 from dose.report.findings.wording import Quantity, listed
 from dose.results import Results
@@ -42,8 +42,9 @@ def plan_figures(results: Results, summary: Summary, settings: Figures) -> Itera
     if not layout.by_scenario:
         add_estimands(whole, summary.settings, summary.bins[0])
     everything = settings.pairs != "auto"
+    yield from _thresholds(whole, summary)
     yield from _maps(whole, summary)
-    yield from _design(layout, summary)
+    yield from _design(whole, summary)
     if layout.by_scenario and layout.dimensions:
         yield from _by_scenario(layout, summary, everything)
     elif layout.dimensions:
@@ -56,13 +57,29 @@ def plan_figures(results: Results, summary: Summary, settings: Figures) -> Itera
         yield from _in_detail(layout, summary, metric, settings)
 
 
-def _design(layout: Layout, summary: Summary) -> Iterator[Planned]:
+def _thresholds(layout: Layout, summary: Summary) -> Iterator[Planned]:
+    for name, rows in summary.thresholds.dropna(subset="curve").groupby("threshold", sort=False):
+        label = thresholds.label(summary, rows)
+        yield Planned(
+            ("threshold", name),
+            len(thresholds.by_panel(rows)),
+            partial(thresholds.threshold, layout, summary, rows),
+            f"The expected {label}, with its 95% band ({thresholds.MOST_PANELS} settings at most). "
+            "A dot marks each crossing of the dotted line, and a bar its interval.",
+        )
+
+
+def _design(whole: Layout, summary: Summary) -> Iterator[Planned]:
+    layout = whole.even
     count = len(layout.dimensions)
     combinations = math.prod(len(each.values) for each in layout.dimensions.values())
     if layout.ranged or combinations > len(layout.firsts):  # a full factorial has nothing to show
         along = "each pair of factors" if count > 1 else "its one factor"
         caption = f"The design's points ({design.MOST_POINTS:,} at most) along {along}."
-        draw = partial(design.design, layout, summary.design.iloc[0])
+        caption += " Adaptive ones are orange, and have no part in the distances." * (
+            whole is not layout
+        )
+        draw = partial(design.design, whole, summary.design.iloc[0])
         yield Planned(("design",), 1 + count / 2, draw, caption)
     if count and len(summary.failure_regions):
         draw = partial(design.failures, layout, summary.failure_regions, summary.bins[0])
