@@ -41,8 +41,14 @@ def test_an_interval_keeps_two_digits_of_its_width_at_any_scale(value, reach, po
     assert abs(back * 10.0 ** -found["decimals"] - bounds[:, 0]).max() <= allowed
 
 
-def test_a_whole_number_keeps_its_digits():
-    assert unpacked(numbers(np.array([1234567.0]), 4)) == {"decimals": 0, "digits": 1234567}
+@pytest.mark.parametrize(
+    ("value", "digits", "decimals"), [(1234567, 1234567, 0), (1, 1, 0), (0.123456, 1235, 4)]
+)
+def test_a_number_keeps_its_whole_part_and_no_idle_zeros(value, digits, decimals):
+    assert unpacked(numbers(np.array([value], float), 4)) == {
+        "decimals": decimals,
+        "digits": digits,
+    }
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,9 @@ def tied_with(
 
     A surrogate would smooth a lead from elsewhere into such a region.
     """
+    tied = np.zeros((len(settings), losses.shape[1]), bool)
+    if not (np.diff(np.sort(losses)) == 0).any():
+        return tied
     dimensions = [layout.dimensions[name] for name in settings]
     # Another level is never nearby: its axis is stretched beyond the reach of 1.
     stretch = [1 if each.factor.range else 2 * len(each.values) for each in dimensions]
@@ -152,7 +155,6 @@ def tied_with(
     at = np.column_stack([settings.to_numpy(float) * stretch, np.zeros(len(settings))])
     reach = tree.query(at, [_NEAREST], p=np.inf)[0][:, 0].clip(0.5 / MAP_CELLS, 1)
     nearby = tree.query_ball_point(at, reach, p=np.inf)
-    tied = np.zeros((len(settings), losses.shape[1]), bool)
     for leader in np.unique(leaders):
         gaps = (
             pd.DataFrame(abs(losses - losses[:, [leader]])).groupby(layout.points).max().to_numpy()

@@ -107,8 +107,8 @@ class Report:
                 )
             return
         yield (
-            "Trees model each method's score over the design. To validate them, each simulation "
-            "is predicted from all its factors by models that never saw it."
+            "A surrogate models the methods' differences over the design. To validate it, each "
+            "simulation is predicted from all its factors, with that simulation held out."
         )
         for metric in summary.validation["metric"].unique():
             yield Heading(aim_heading(summary, metric))

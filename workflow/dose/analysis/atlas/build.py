@@ -35,8 +35,9 @@ class Atlas:
         self.axes: dict[str, list[int]] = {}
         self.metrics: list[dict[str, Any]] = []
         self.left_out: list[str] = []
-        static, columns = set[Factors](), 0
+        static, columns = set[Factors](), 0  # a column is one method under one metric
         for metric, shown in axes.items():
+            # A factor that found no room among the atlas's gives way to the strongest.
             pair = [names.index(name) for name in dict.fromkeys(shown + names) if name in names][:2]
             pairs = static | {tuple(sorted(pair))}
             width = columns + layout.scores(metric).shape[1]

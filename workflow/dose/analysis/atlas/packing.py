@@ -18,8 +18,9 @@ def integers(values: np.ndarray) -> Packed:
 
 
 def numbers(values: np.ndarray, digits: int) -> dict[str, Packed]:
-    """To so many significant digits, though whole numbers keep as many as fit."""
-    decimals = np.maximum(_decimals(values, digits), np.minimum(_decimals(values, _MOST_DIGITS), 0))
+    """To so many significant digits. No digit before the point is lost, if they all fit."""
+    whole = np.minimum(_decimals(values, _MOST_DIGITS), 0)
+    decimals = np.where(values == np.rint(values), whole, _decimals(values, digits).clip(whole))
     known = np.isfinite(values)
     return {
         "decimals": integers(np.where(known, decimals, _MISSING)),

@@ -12,9 +12,12 @@ _FEWEST = 200
 
 
 def chosen_simulations(layout: Layout, numbers_each: int) -> np.ndarray:
-    """Their positions. No point has a second replicate until all have a first."""
+    """Their positions, in the order that settles equal distances.
+
+    No point has a second replicate until all have a first.
+    """
     replicate = pd.Series(layout.points).groupby(layout.points).cumcount().to_numpy()
     luck = stream(layout.results.about.seed, "atlas").permutation(len(layout.firsts))
     order = np.lexsort((luck[layout.points], replicate))
     room = max(_MOST_NUMBERS // numbers_each, _FEWEST)
-    return np.sort(order[replicate[order] < NEAREST][:room])
+    return order[replicate[order] < NEAREST][:room]

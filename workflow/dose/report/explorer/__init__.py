@@ -53,6 +53,11 @@ def explorer_section(summary: Summary) -> Iterator[Block]:
         f"The scores of the simulations nearest to the cell{among}. Diamonds mark them along a "
         "range, and a best score is bold. A factor that is averaged over can have any value.",
     )
+    if any(each["target"] is not None for each in metrics):
+        yield (
+            "Among so many cells, some intervals miss a target by chance. So a method is called "
+            "off target only if the adjusted tests of the whole study found it off on that side."
+        )
     if left_out := atlas["leftOut"]["metrics"]:
         yield f"To keep the page small, it has no map of {listed(left_out)}."
     if weakest := atlas["leftOut"]["factors"]:

@@ -27,11 +27,8 @@ function textAt(numbers, index, shift = 0) {
   const value = numberAt(numbers, index, shift);
   const decimals = numbers.decimals[index];
   if (Number.isNaN(value)) return "";
-  if (decimals > 7 || decimals < 0) return value.toExponential();
-  return value.toLocaleString("en-US", {
-    minimumFractionDigits: decimals,
-    maximumFractionDigits: decimals,
-  });
+  if (Math.abs(decimals) > 7) return value.toExponential();
+  return value.toLocaleString("en-US", { minimumFractionDigits: Math.max(decimals, 0) });
 }
 
 function boundsAt(intervals, index) {

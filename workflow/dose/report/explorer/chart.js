@@ -4,8 +4,9 @@ class Chart {
   /** `onPick` gets the place of a click. */
   constructor(host, look, onPick) {
     const plot = Bokeh.Plotting.figure({
-      x_range: [0, 1], y_range: [0, 1], sizing_mode: "stretch_both", tools: [],
-      toolbar_location: null, outline_line_color: look.ink, min_border_right: 28, min_border_top: 10,
+      x_range: [0, 1], y_range: [0, 1], tools: [], toolbar_location: null,
+      sizing_mode: "stretch_both", min_border_right: 28, min_border_top: 10,
+      outline_line_color: look.ink,
     });
     const layer = (glyph, places, style) => {
       const data = Object.fromEntries([...places, "colour"].map((field) => [field, []]));
@@ -23,7 +24,7 @@ class Chart {
       halo: layer("quad", box, { fill_color: null, line_color: "white", line_width: 5 }),
       cursor: layer("quad", box, { fill_color: null, line_color: look.ink, line_width: 2 }),
       nearest: layer("scatter", ["x", "y"], {
-        marker: "diamond", size: 10, fill_color: "white", line_color: look.ink,
+        marker: "diamond", size: 9, fill_color: "white", line_color: look.ink,
       }),
     };
 
@@ -49,16 +50,18 @@ class Chart {
   /** Replaces a layer's marks, each an object with the layer's fields. */
   set(layer, marks) {
     const source = this.layers[layer];
-    const fields = Object.keys(source.data);
-    source.data = Object.fromEntries(fields.map((key) => [key, marks.map((mark) => mark[key] ?? null)]));
+    const column = (field) => [field, marks.map((mark) => mark[field] ?? null)];
+    source.data = Object.fromEntries(Object.keys(source.data).map(column));
   }
 
   /** `paint` gives a cell's `colour`, and that of its `dot` if it has one. */
   draw(slice, paint) {
-    const painted = (column, row) => ({ ...boxOf(slice, column, row), ...paint(slice.cell(column, row)) });
-    const cells = upTo(slice.rows).flatMap((row) => upTo(slice.columns).map((column) => painted(column, row)));
+    const cells = upTo(slice.rows).flatMap((row) => upTo(slice.columns).map((column) => (
+      { ...boxOf(slice, column, row), ...paint(slice.cell(column, row)) }
+    )));
     this.set("cells", cells);
-    this.set("dots", cells.filter(({ dot }) => dot).map(({ x, y, dot }) => ({ x, y, colour: dot })));
+    const dotted = cells.filter(({ dot }) => dot);
+    this.set("dots", dotted.map(({ x, y, dot }) => ({ x, y, colour: dot })));
     this.axes.forEach((axis, index) => {
       axis.visible = index < slice.axes.length;
       if (axis.visible) this.label(axis, slice, slice.axes[index]);
@@ -67,13 +70,14 @@ class Chart {
 
   label(axis, slice, factor) {
     // Bokeh would take a bare string between dollar signs for TeX, and fetch a typesetter.
-    const plain = (text) => new Bokeh.PlainText({ text });
+    const plain = (text, most) =>
+      new Bokeh.PlainText({ text: text.length > most ? `${text.slice(0, most - 1)}…` : text });
     const { ticks } = slice.grid(factor);
     const letters = ticks.length * Math.max(...ticks.map(([, text]) => text.length));
     axis.setv({
-      axis_label: plain(slice.atlas.factors[factor].name),
+      axis_label: plain(slice.atlas.factors[factor].name, 40),
       ticker: new Bokeh.FixedTicker({ ticks: ticks.map(([place]) => place) }),
-      major_label_overrides: new Map(ticks.map(([place, text]) => [place, plain(text)])),
+      major_label_overrides: new Map(ticks.map(([place, text]) => [place, plain(text, 16)])),
       major_label_orientation: axis === this.axes[0] && letters > 35 ? 0.7 : "horizontal",
     });
   }

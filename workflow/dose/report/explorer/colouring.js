@@ -34,7 +34,8 @@ function byEstimate(slice, method, look) {
   const centre = metric.target ?? (low + high) / 2;
   const reach = Math.max(high - centre, centre - low) || 1;
   const palette = hasTarget ? look.diverging : look.sequential;
-  const shade = (value) => palette[Math.round(((value - centre) / reach + 1) * (palette.length - 1) / 2)];
+  const shade = (value) =>
+    palette[Math.round((0.5 + (value - centre) / (2 * reach)) * (palette.length - 1))];
   const keys = new Map();
   return {
     paint(cell) {

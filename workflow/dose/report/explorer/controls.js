@@ -102,7 +102,8 @@ class Explorer {
 
   /** The column and row that hold a place. */
   cellAt(place) {
-    const within = (count, axis) => Math.max(0, Math.min(Math.floor(place[axis] * count), count - 1));
+    const within = (count, axis) =>
+      Math.max(0, Math.min(Math.floor(place[axis] * count), count - 1));
     return [this.slice.columns, this.slice.rows].map(within);
   }
 
@@ -129,6 +130,7 @@ class Explorer {
 }
 
 const { atlas, look } = await unpacked(JSON.parse(part("data").textContent));
+const { chart } = new Explorer(atlas, look);
 document.body.classList.add("scripted");
-await new Explorer(atlas, look).chart.shown;
+await chart.shown;
 part("map").ariaBusy = "false";

@@ -43,8 +43,9 @@ function fillEstimates(table, slice, cell, look) {
   const named = (method) => {
     const { name, colour } = metric.methods[method];
     const standing = atlas.verdicts[metric.standings[slice.entry(cell, method)]];
-    const text = element("span", {}, name, element("small", {}, look.offTarget[standing] ?? standing));
-    return key("swatch", colour, text);
+    const verdict = element("small", {}, look.offTarget[standing] ?? standing);
+    const breakable = name.split(/(?<=_)/).flatMap((piece) => [piece, element("wbr", {})]);
+    return key("swatch", colour, element("span", {}, ...breakable, verdict));
   };
   fillTable(table, upTo(metric.methods.length), [
     ["method", named],
@@ -58,14 +59,15 @@ function fillSimulations(table, { atlas, metric }, nearest) {
   const { ids } = atlas.simulations;
   const value = ({ name, ranged, values, grids, codes }) => [
     name,
-    (each) => (ranged ? String(numberAt(values, each)) : Object.values(grids)[0].labels[codes[each]]),
+    (each) => (ranged ? String(numberAt(values, each)) : grids[atlas.steps].labels[codes[each]]),
     ranged ? "number" : "",
   ];
   const score = ({ name }, method) => [
     name,
     (each) => {
       const entry = method * ids.length + each;
-      return element(metric.best?.[entry] ? "b" : "span", {}, textAt(metric.scores, entry) || "–");
+      const text = textAt(metric.scores, entry) || "–";
+      return metric.best?.[entry] ? element("b", {}, text) : text;
     },
     method ? "number" : "number apart",
   ];
