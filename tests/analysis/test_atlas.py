@@ -17,6 +17,8 @@ from dose.analysis.atlas.sheets import Plan
 from dose.analysis.atlas.simulations import chosen_simulations
 from dose.analysis.effects import effect_tables
 from dose.analysis.layout import Layout
+from dose.analysis.spec import Analysis
+from dose.analysis.validity import add_estimands
 from dose.analysis.winner_map import WinnerMap
 
 UNIT = {"range": [0, 1]}
@@ -115,3 +117,26 @@ def test_each_methods_own_interval_holds_its_truth(make_results, failing):
         held.append((expected.low < truth) & (truth < expected.high))
         assert (expected.se.mean(axis=0) < [0.35, 0.2]).all()
     assert (np.mean(held, axis=(0, 1)) > 0.9).all()
+
+
+def test_power_is_averaged_over_the_alternatives_alone(make_estimates):
+    factors = {
+        "n": {"levels": [1, 2]},
+        "other": {"levels": list(range(9))},
+        "effect": {"levels": [0, 2]},
+    }
+    methods = {
+        name: lambda at, se=se: {"estimate": at["truth"] * at["n"] ** 0.2 + at["z"], "se": se}
+        for name, se in (("exact", 1.0), ("timid", 1.5))
+    }
+    results = make_estimates(
+        {"replicates": 20, "factors": factors}, methods, lambda at: 1.0 * at["effect"]
+    )
+    layout = Layout(results)
+    add_estimands(layout, Analysis(), 2)
+    found = WinnerMap(layout, "power:theta").at(pd.DataFrame({"n": [0.0]}))
+    rows = results.table.query("n == 1 and effect == 2 and method == 'exact'")
+    rejects = rows["estimate:theta"].abs() > 1.959964
+    assert found.expected.value[0, 0] == pytest.approx(rejects.mean())
+    assert found.expected.se[0, 0] == pytest.approx(rejects.sem(), rel=0.05)
+    assert (found.verdict[0], found.leader[0]) == ("clear", 0)

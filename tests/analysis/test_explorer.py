@@ -222,7 +222,7 @@ def test_a_factorial_shows_each_scenarios_own_coverage(make_estimates, written, 
     }
     results = make_estimates({"replicates": 200, "factors": factors}, methods)
     reader = Reader(open_page(written(results)[1]))
-    reader.choose({"Metric": "coverage for theta (target 0.95)", "Colour": "estimate for narrow"})
+    reader.choose({"Metric": "coverage for theta (target 0.95)", "Colour": "narrow: estimate"})
     reader.press("ArrowLeft", 2)
     assert reader.text("setting") == "n = 10, errors = skewed"
     rows = results.table.query("n == 10 and errors == 'skewed' and method == 'narrow'")

@@ -25,7 +25,8 @@ class OwnMeans:
     def predict(self, settings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Means and their covariances, averaged over the other factors.
 
-        A mean is NaN unless the setting was run, with every combination of the others.
+        A mean is NaN unless the setting was run, with every combination of the others. One that
+        has no value anywhere does not count: power is no average over the null too.
         """
         layout, width = self.layout, self.columns.shape[1]
         places = layout.places.round(9)
@@ -33,14 +34,17 @@ class OwnMeans:
             _numbered(pd.concat([settings.round(9), places[settings.columns]])), [len(settings)]
         )
         others = _numbered(places.drop(columns=settings.columns))
-        shares = (np.bincount(others, layout.weights) / layout.weights.sum())[others]
-        simulations = pd.Series(layout.points).groupby(groups[layout.points]).indices
+        counts = np.bincount(others, ~np.isnan(self.means).all(axis=1)) > 0
+        weights = np.bincount(others, layout.weights) * counts
+        shares = ratio(weights, weights.sum())[others]
+        kept = np.where(counts[others], groups, -1)
+        simulations = pd.Series(layout.points).groupby(kept[layout.points]).indices
         mean = np.full((len(settings), width), np.nan)
         covariance = np.zeros((len(settings), width, width))
         for row, group in enumerate(wanted):
             rows = simulations.get(group, [])
             points = np.unique(layout.points[rows])
-            if len(points) != others.max() + 1:
+            if not 0 < len(points) == counts.sum():
                 continue
             mean[row] = shares[points] @ self.means[points]
             pulls = self.pulls[rows] * shares[layout.points[rows], None] * ~np.isnan(mean[row])

@@ -62,8 +62,9 @@ class WinnerMap:
     def at(self, settings: pd.DataFrame) -> Contest:
         """A lead is clear if the 95% interval of the margin over every rival lies above zero."""
         losses, chances = self.comparison.predict(settings)
-        fails = chances.mean > MOSTLY_FAILS
-        leader = preference(losses.mean, chances.mean)[:, 0]
+        failing = chances.mean.round(12)  # exactly half must not pass for most
+        fails = failing > MOSTLY_FAILS
+        leader = preference(losses.mean, failing)[:, 0]
         leads = leader[:, None] == np.arange(len(self.methods))
         margins = losses.less(leader)
         behind = Estimates(margins.mean, margins.se)
@@ -89,7 +90,7 @@ class WinnerMap:
             ),
             expected=Estimates(self.layout.sign(self.metric) * own.mean, own.se),
             behind=Estimates(*np.where(tied, 0, behind)),
-            failing=Estimates(chances.mean, chances.se),
+            failing=Estimates(failing, chances.se),
         )
 
     def _columns(self, found: Contest) -> dict[str, np.ndarray]:

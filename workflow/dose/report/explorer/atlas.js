@@ -31,9 +31,11 @@ function textAt(numbers, index, shift = 0) {
   return value.toLocaleString("en-US", { minimumFractionDigits: Math.max(decimals, 0) });
 }
 
+/** Empty if there is no interval, or it has no width. */
 function boundsAt(intervals, index) {
-  const low = textAt(intervals, index, -intervals.below[index]);
-  return low && `${low} to ${textAt(intervals, index, intervals.above[index])}`;
+  const [below, above] = [intervals.below[index], intervals.above[index]];
+  if (below + above === 0) return "";
+  return `${textAt(intervals, index, -below)} to ${textAt(intervals, index, above)}`;
 }
 
 /** The finest sheet for a map with these axes and these factors set, if there is one. */

@@ -20,20 +20,30 @@ function byWinner({ atlas, metric }, look) {
   };
 }
 
-/** The scale spans all methods and the whole sheet, so it holds still while the reader compares. */
+/**
+ * The ends of a scale for all methods and the whole sheet, so that it holds still while the reader
+ * compares. Then the least miss of a target that gets full colour, so that noise stays pale.
+ */
+function scaleEnds(slice) {
+  const { metric: { methods, expected, target }, sheet } = slice;
+  const entries = methods.flatMap((_, method) =>
+    upTo(sheet.size).map((cell) => slice.entry(sheet.start + cell, method)));
+  const sorted = (of) => Float64Array.from(entries, of).filter(Number.isFinite).sort();
+  const values = sorted((entry) => numberAt(expected, entry));
+  if (target === null || !values.length) return [values[0], values.at(-1), 0];
+  const widths = sorted((entry) =>
+    numberAt(expected, entry, expected.above[entry]) -
+    numberAt(expected, entry, -expected.below[entry]));
+  const typical = widths[Math.floor(widths.length / 2)];
+  return [Math.min(values[0], target), Math.max(values.at(-1), target), 2 * typical];
+}
+
 function byEstimate(slice, method, look) {
-  const { atlas, metric, sheet } = slice;
-  const values = metric.methods
-    .flatMap((_, each) => upTo(sheet.size).map((cell) => slice.entry(sheet.start + cell, each)))
-    .map((entry) => numberAt(metric.expected, entry))
-    .filter(Number.isFinite)
-    .sort((a, b) => a - b);
-  const hasTarget = metric.target !== null;
-  let [low, high] = [values[0] ?? 0, values.at(-1) ?? 0];
-  if (hasTarget) [low, high] = [Math.min(low, metric.target), Math.max(high, metric.target)];
+  const { atlas, metric } = slice;
+  const [low, high, leastReach] = scaleEnds(slice);
   const centre = metric.target ?? (low + high) / 2;
-  const reach = Math.max(high - centre, centre - low) || 1;
-  const palette = hasTarget ? look.diverging : look.sequential;
+  const reach = Math.max(high - centre, centre - low, leastReach) || 1;
+  const palette = metric.target === null ? look.sequential : look.diverging;
   const shade = (value) =>
     palette[Math.round((0.5 + (value - centre) / (2 * reach)) * (palette.length - 1))];
   const keys = new Map();
@@ -51,10 +61,11 @@ function byEstimate(slice, method, look) {
       return { colour: shade(value), dot: look.ink };
     },
     legend() {
+      if (low === undefined) return [...keys.values()];
       const stops = upTo(33).map((step) => shade(low + ((high - low) * step) / 32));
       const scale = key("scale", `linear-gradient(to right, ${stops})`, String(high));
       scale.prepend(String(low));
-      return [...(values.length ? [scale] : []), ...keys.values()];
+      return [scale, ...keys.values()];
     },
   };
 }

@@ -68,7 +68,7 @@ class Explorer {
     const { atlas, metric, axes } = this;
     const titles = atlas.metrics.map(({ title }, index) => [index, title]);
     fillSelect(part("metric"), titles, atlas.metrics.indexOf(metric));
-    const colours = metric.methods.map(({ name }, index) => [index, `estimate for ${name}`]);
+    const colours = metric.methods.map(({ name }, index) => [index, `${name}: estimate`]);
     if (metric.verdict) colours.unshift([WINNER, "who wins"]);
     fillSelect(part("colour"), colours, this.method);
     [part("x"), part("y")].forEach((select, axis) => {
