@@ -120,7 +120,7 @@ def test_a_crossing_at_the_range_s_end_is_not_claimed(make_results):
     [sentence] = all_findings(analyse(results, Analysis(permutations=19)), results.about)[
         "Threshold: end"
     ]
-    assert "to above the range" in sentence and "no crossing" in sentence
+    assert " or more" in sentence and ("no crossing" in sentence or "not seen to" in sentence)
 
 
 @pytest.mark.parametrize(

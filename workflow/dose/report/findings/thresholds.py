@@ -58,12 +58,13 @@ def _sentence(quantity: Quantity, row: dict[str, Any]) -> str:
     if pd.isna(rival):
         subject, level = f"the {quantity.mean} of {method}", f"{row['reaches']:g}"
         crossing = f"{'reaches' if rises else 'falls to'} {level} at {factor} = {value}"
-        one_side, even = f"is {'above' if above else 'below'} {level}", f"be {level}"
+        one_side, even = f"is {'above' if above else 'below'} {level}", f"cross {level}"
     else:
         subject = f"by {quantity.name}, {method}"
         crossing = f"overtakes {rival} as {factor} {'rises to' if rises else 'falls below'} {value}"
-        one_side, even = f"{'beats' if above else 'trails'} {rival}", f"be level with {rival}"
-    span = f"{low or 'below the range'} to {high or 'above the range'}"
+        one_side, even = f"{'beats' if above else 'trails'} {rival}", f"change places with {rival}"
+    open_span = f"{low} or more" if low else f"{high} or less" if high else "any value"
+    span = f"{low} to {high}" if low and high else open_span
     if outcome == NOT_COVERED:
         verdict = "has too few results for a threshold"
     elif outcome in (crossings.ALWAYS_ABOVE, crossings.ALWAYS_BELOW):
@@ -72,9 +73,9 @@ def _sentence(quantity: Quantity, row: dict[str, Any]) -> str:
         several = ", which is one of several crossings" * (outcome == crossings.SEVERAL)
         verdict = f"{crossing} (95% interval {span}){several}"
     elif value:
-        verdict = f"perhaps {crossing}, but the range may hold no crossing (95% interval {span})"
+        verdict = f"perhaps {crossing}, but the range may hold no crossing (95% interval: {span})"
     else:
-        verdict = f"shows no crossing, but may {even} with {factor} from {span}"
+        verdict = f"is not seen to {even}, but may where {factor} is {span}"
     sentence = f"{f'at {held}, ' if (held := held_at(row)) else ''}{subject} {verdict}."
     return sentence[0].upper() + sentence[1:]
 
