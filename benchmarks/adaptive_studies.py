@@ -56,6 +56,7 @@ class Surface:
 
     def __init__(self, factors: int, *gaps: Callable, sd: Callable = lambda *x: 0.1) -> None:
         self.names, self._gaps, self._sd = [f"x{j}" for j in range(factors)], gaps, sd
+        self.factors = {name: {"range": [0, 1]} for name in self.names}
 
     def truth(self, at: pd.DataFrame) -> np.ndarray:
         x = at[self.names].to_numpy().T

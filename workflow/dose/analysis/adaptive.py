@@ -4,11 +4,11 @@ Deciding by the sign of a gap loses, on average, half the gap's variance times t
 gap at zero. That density is a candidate's weight.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from heapq import nlargest
 from itertools import combinations
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,8 @@ from dose.store.keys import digest
 from dose.store.records import Scenario
 
 _MOST_CANDIDATES = 1024
-_MOST_SURFACES = 12  # of a map: pairs of methods at combinations of levels
+_MOST_SURFACES = 100  # of a map: pairs of methods at combinations of levels
+_MOST_COVARIANCES = 12_000_000  # over all of them
 _MOST_COMBINATIONS = 50
 _TYPICAL_ERROR = 0.6  # as a share of the surrogate's own, which allows for the hardest places
 _TAILS = 30
@@ -98,16 +99,21 @@ def _of_map(
     is_contest = metric in layout.directed() and scores.shape[1] > 1
     columns = layout.losses(metric) if is_contest else scores - (target or 0)
     models = _Models(layout, columns, relative=is_contest)
-    units, rows, staked = models.units, np.arange(len(candidates)), []
+    units, staked = models.units, []
     contrasts = [a - b for a, b in combinations(units, 2)] if is_contest else units
     for settings in _at_levels(layout, candidates, rng) if scores.size else ():
         leaders, weights, variances = models.weigh(settings, is_contest or target is not None)
         for contrast in contrasts:
             # The gap between two methods matters only where one of them leads.
             own = weights * abs(contrast) * (abs(contrast[leaders, None]) if is_contest else 1)
-            if stake := (own * variances).sum():
-                staked.append((stake, _Surface(rows, settings, contrast, own.sum(axis=1))))
-    return models, [surface for _, surface in nlargest(_MOST_SURFACES, staked, itemgetter(0))]
+            if (stakes := (own * variances).sum(axis=1)).any():
+                staked.append((stakes, settings, contrast, own.sum(axis=1)))
+    # Many surfaces each keep to the candidates where they have most at stake.
+    staked, surfaces = nlargest(_MOST_SURFACES, staked, lambda each: each[0].sum()), []
+    for stakes, settings, contrast, weights in staked:
+        rows = np.argsort(-stakes, kind="stable")[: math.isqrt(_MOST_COVARIANCES // len(staked))]
+        surfaces.append(_Surface(rows, settings.iloc[rows], contrast, weights[rows]))
+    return models, surfaces
 
 
 def _at_levels(
