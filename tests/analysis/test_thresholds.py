@@ -110,8 +110,19 @@ def test_other_factors_are_held_averaged_or_taken_by_level(make_results, tmp_pat
 
     page = build_report(results, tmp_path, Analysis(permutations=19), Figures(dpi=50)).read_text()
     assert "At kind = &lt;p&gt;, by score, b overtakes a as x rises to 0." in page
-    assert "The mean score of b is above -0.9 over the whole range of x." in page
+    assert "The mean score of b is above -0.9 at every x from 0 to 1." in page
     assert len(list(tmp_path.glob("figures/threshold-*.png"))) == 4
+
+
+def test_no_crossing_is_read_where_the_fits_fail(make_results):
+    """The line would cross at 0.8. One level has no fit, and the other none beyond 0.6."""
+    results = make_results(
+        {"simulations": 80, "factors": {"x": UNIT, "kind": {"levels": ["p", "q"]}}},
+        {"a": lambda at: at["x"].where((at["x"] < 0.6) & (at["kind"] == "p"))},
+        noise=0.01,
+    )
+    table = found(with_thresholds(results, t={"factor": "x", "measure": "mse", "reaches": 0.8}))
+    assert table["outcome"].tolist() == ["always below", "no data"]
 
 
 def test_a_crossing_at_the_range_s_end_is_not_claimed(make_results):

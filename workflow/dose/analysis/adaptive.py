@@ -137,8 +137,7 @@ def _of_threshold(curves: Curves) -> tuple[pd.DataFrame, _Models, list[_Surface]
         rows = np.array([numbers.setdefault(tuple(row), len(numbers)) for row in places.to_numpy()])
         weights = models.weigh(settings, by_sign=True)[1][:, column]
         surfaces.append(_Surface(rows, settings, models.units[column], weights))
-    columns = surfaces[0].settings.filter(ranged).columns if surfaces else []
-    return pd.DataFrame(list(numbers) or [()], columns=columns), models, surfaces
+    return pd.DataFrame(list(numbers), columns=places.columns), models, surfaces
 
 
 def _density(gap: np.ndarray, se: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from dose.analysis.dimensions import Dimension
 from dose.analysis.estimand import Estimand
 from dose.analysis.layout import Layout
 from dose.analysis.spec import Analysis
-from dose.analysis.summary import NOT_COVERED
+from dose.analysis.summary import MOSTLY_FAILS, NOT_COVERED
 from dose.analysis.surrogate import CRITICAL_T, Surrogate, can_be_modelled
 from dose.analysis.threshold_spec import MEAN_MEASURES, Threshold
 from dose.contracts import Scalar
@@ -58,9 +58,7 @@ class Curves:
         self.factor = self.layout.results.about.factors[threshold.factor]
 
     def __iter__(self) -> Iterator[Curve]:
-        """None for a method without a value, or for a level that partial results lack."""
-        if not self.is_modelled:
-            return
+        """None for a level that partial results lack."""
         along, dimensions = self.threshold.factor, self.layout.dimensions
         held = self.threshold.held(self.layout.results.about.factors)
         held = {
@@ -72,8 +70,8 @@ class Curves:
         for values in product(*held.values()):
             at = dict(zip(held, values, strict=True))
             others = {name: dimensions[name].place_of(value) for name, value in at.items()}
-            for column in np.flatnonzero(~np.isnan(self.gaps).all(axis=0)):
-                yield Curve(int(column), at, pd.DataFrame({along: places} | others))
+            for column in range(len(self.methods)):
+                yield Curve(column, at, pd.DataFrame({along: places} | others))
 
     def values(self) -> np.ndarray:
         return np.unique(self.factor.from_unit(np.linspace(0, 1, _STEPS)))
@@ -84,35 +82,38 @@ def threshold_tables(layout: Layout, settings: Analysis) -> tuple[pd.DataFrame, 
     rows: list[dict] = []
     bands: list[pd.DataFrame] = []
     for name, threshold in thresholds_of(layout.results.about).items():
-        curves = Curves(layout, threshold, settings)
+        curves, nothing = Curves(layout, threshold, settings), Crossing(NOT_COVERED)._asdict()
         about = threshold.model_dump(include=set(_COLUMNS))
         about |= {"threshold": name, "measure": curves.measure}
-        lacking = dict.fromkeys(curves.methods)
-        for curve, mean, reach in _bands(curves):
-            x, method = curves.values(), curves.methods[curve.column]
-            lacking.pop(method, None)
-            own = {"method": method, "curve": len(bands)}
+        if not curves.is_modelled:
+            rows += [about | {"method": method} | nothing for method in curves.methods]
+            continue
+        for curve, x, mean, reach in _bands(curves):
+            own = about | {"method": curves.methods[curve.column]}
             own |= {AT + factor: value for factor, value in curve.held.items()}
-            rows += [
-                about | own | _rounded(each, curves.factor)._asdict()
-                for each in crossings(x, mean, reach)
-            ]
+            if len(x) < 2:
+                rows.append(own | nothing)
+                continue
+            found = (_rounded(each, curves.factor) for each in crossings(x, mean, reach))
+            rows += [own | each._asdict() | {"curve": len(bands)} for each in found]
             possible = np.nanmin(curves.gaps), np.nanmax(curves.gaps)
             lines = np.clip([mean, mean - reach, mean + reach], *possible)
             band = [len(bands), x, *(lines + (threshold.reaches or 0))]
             bands.append(pd.DataFrame(dict(zip(_CURVE_COLUMNS, band, strict=True))))
-        rows += [about | {"method": each} | Crossing(NOT_COVERED)._asdict() for each in lacking]
     held = dict.fromkeys(column for row in rows for column in row if column.startswith(AT))
     table = pd.DataFrame(rows, columns=[*_COLUMNS, *held, *Crossing._fields, "curve"])
     return table, pd.concat(bands) if bands else pd.DataFrame(columns=_CURVE_COLUMNS)
 
 
-def _bands(curves: Curves) -> Iterator[tuple[Curve, np.ndarray, np.ndarray]]:
-    """Each with its mean and the half-width of its 95% interval."""
+def _bands(curves: Curves) -> Iterator[tuple[Curve, np.ndarray, np.ndarray, np.ndarray]]:
+    """Where most fits give a value: the factor, the mean and half its 95% interval's width."""
     model, units = Surrogate(curves.layout, curves.gaps), np.eye(len(curves.methods))
+    lacking = Surrogate(curves.layout, 1.0 * np.isnan(curves.gaps))
     for curve in curves:
         mean, covariance = model.joint(curve.settings, units[curve.column])
-        yield curve, mean, CRITICAL_T * np.sqrt(covariance.diagonal().clip(0))
+        reach = CRITICAL_T * np.sqrt(covariance.diagonal().clip(0))
+        kept = lacking.joint(curve.settings, units[curve.column])[0] <= MOSTLY_FAILS
+        yield curve, curves.values()[kept], mean[kept], reach[kept]
 
 
 def _rounded(crossing: Crossing, factor: Factor) -> Crossing:
@@ -156,13 +157,10 @@ def spanned(dimension: Dimension) -> Factor:
 
 def _with_range(layout: Layout, name: str) -> Layout:
     """So that the surrogate can speak of what lies between a factor's levels."""
-    table, about, factor = (
-        layout.results.table,
-        layout.results.about,
-        spanned(layout.dimensions[name]),
-    )
+    table, about = layout.results.table, layout.results.about
     if about.factors[name].range:
         return layout
+    factor = spanned(layout.dimensions[name])
     changes = {"factors": about.factors | {name: factor}}
     about = about.model_copy(update=changes if layout.sampled else changes | {"sampler": "table"})
     return Layout(Results(table.assign(**{f"unit:{name}": factor.to_unit(table[name])}), about))

@@ -207,11 +207,10 @@ class Design(Section):
     def _check_waves(self) -> None:
         if self.sampler in ("factorial", "table"):
             if self.simulations is not None:
+                hint = " An adaptive wave needs a factor with a `range`." * bool(self.adaptive())
                 raise InputError(
                     f"This {self.sampler} fixes its own {self._runs:,} runs. Remove `simulations`, "
-                    "and set `replicates` to repeat each run."
-                    + " An adaptive wave needs a factor with a `range`."
-                    * bool(self.adaptive())
+                    f"and set `replicates` to repeat each run.{hint}"
                 )
         elif self.simulations is None:
             raise InputError("`simulations` is missing. Say how many points fill the ranges.")

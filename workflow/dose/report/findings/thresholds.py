@@ -20,9 +20,7 @@ def threshold_findings(summary: Summary, about: About) -> dict[str, list[str]]:
     sections = {}
     for name, threshold in thresholds_of(about).items():
         rows = summary.thresholds[summary.thresholds["threshold"] == name].to_dict("records")
-        sentences = [
-            _sentence(_quantity(summary, about, row), row) for row in rows[:_MOST_SENTENCES]
-        ]
+        sentences = [_sentence(summary, about, row) for row in rows[:_MOST_SENTENCES]]
         if len(rows) > _MOST_SENTENCES:
             sentences.append(f"tables/thresholds.tsv has {len(rows) - _MOST_SENTENCES} more.")
         fixed = {threshold.factor, *threshold.held(about.factors)}
@@ -51,7 +49,8 @@ def _quantity(summary: Summary, about: About, row: dict[str, Any]) -> Quantity:
     return quantity
 
 
-def _sentence(quantity: Quantity, row: dict[str, Any]) -> str:
+def _sentence(summary: Summary, about: About, row: dict[str, Any]) -> str:
+    quantity = _quantity(summary, about, row)
     outcome, factor, method, rival = row["outcome"], row["factor"], row["method"], row["overtakes"]
     value, low, high = _rounded(row["value"], row["low"], row["high"])
     rises, above = row["direction"] == crossings.RISES, outcome == crossings.ALWAYS_ABOVE
@@ -68,7 +67,8 @@ def _sentence(quantity: Quantity, row: dict[str, Any]) -> str:
     if outcome == NOT_COVERED:
         verdict = "has too few results for a threshold"
     elif outcome in (crossings.ALWAYS_ABOVE, crossings.ALWAYS_BELOW):
-        verdict = f"{one_side} over the whole range of {factor}"
+        along = summary.threshold_curves.query(f"curve == {row['curve']}")["x"]
+        verdict = f"{one_side} at every {factor} from {show(along.min())} to {show(along.max())}"
     elif outcome != crossings.UNSURE:
         several = ", which is one of several crossings" * (outcome == crossings.SEVERAL)
         verdict = f"{crossing} (95% interval {span}){several}"
