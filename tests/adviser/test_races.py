@@ -110,6 +110,16 @@ def test_one_data_set_claims_nothing():
     assert table.loc["a", ["se", "low", "high"]].isna().all()
 
 
+def test_a_slow_method_in_the_lead_costs_the_others_no_replicates():
+    losses, race = noise(30, 3) + np.array([0, 1, -9]), Race(3, stops_early=True)
+    for method, count in enumerate([30, 30, 1]):
+        for replicate in range(count):
+            race.add(method, replicate, losses[replicate, method])
+    table = ranked(race)
+    assert table["verdict"].tolist() == ["best", "too close to call", "too close to call"]
+    assert table["expected"][["a", "b"]].tolist() == pytest.approx(losses.mean(axis=0)[:2])
+
+
 def test_failures_ties_and_constant_scores():
     losses = np.column_stack([noise(12, 1), noise(12, 1), np.where(np.arange(12) < 3, -9, np.nan)])
     table = ranked(raced(losses))

@@ -111,7 +111,7 @@ def _from_results(
     names = results.about.factors if isinstance(results, Results) else {}
     # A study may have a factor called `outcome` or `seed`.
     factors = {name: value for name, value in options.items() if name in names}
-    if idle := [name for name in options if name not in names]:
+    if idle := [name for name in options if name not in (*names, "progress")]:
         obstacles.append(f"With results nothing is simulated. Leave out {', '.join(idle)}.")
     known = _known(question.known, factors, obstacles)
     if not isinstance(results, Results):

@@ -44,37 +44,23 @@ class Race:
         return sum(0 in losses for losses in self._losses) >= min(len(self._losses), 2)
 
     def failure_rates(self) -> np.ndarray:
-        counts = self.counts()
-        scored = (~np.isnan(self.losses())).sum(axis=0)
-        return (counts - scored) / np.maximum(counts, 1)
+        return _failure_rates(self.losses(), self.counts())
 
     def estimates(self) -> Estimates:
-        losses = self.losses()
-        stopped = np.isin(range(len(self._losses)), list(self._stopped_at))
-        return paired(losses, self._leader(losses, self.failure_rates()), stopped)
+        counts = self.counts()
+        losses, stopped = self._table(counts), np.isin(range(len(counts)), list(self._stopped_at))
+        return paired(losses, _leader(losses, counts), stopped)
 
     def _stop_losers(self) -> None:
-        losses = self._table(np.minimum(self.counts(), self.rounds))
-        failure_rates = np.isnan(losses).mean(axis=0)
-        leader = self._leader(losses, failure_rates)
-        gaps = gaps_to(leader, [paired(losses, leader, np.ones(len(self._losses), bool))])
-        has_lost = (gaps.mean > gaps.radius) | (failure_rates > MOSTLY_FAILS)
-        rivals = [each for each in self.running if each != leader and not has_lost[each]]
-        going_on = sorted([leader, *rivals]) if rivals else []
+        counts = np.minimum(self.counts(), self.rounds)
+        losses = self._table(counts)
+        leader = _leader(losses, counts)
+        gaps = gaps_to(leader, [paired(losses, leader, np.ones(len(counts), bool))])
+        has_lost = (gaps.mean > gaps.radius) | (_failure_rates(losses, counts) > MOSTLY_FAILS)
+        going_on = [each for each in self.running if not has_lost[each]]
+        going_on = going_on if len(going_on) > 1 else []
         self._stopped_at |= {each: self.rounds for each in self.running if each not in going_on}
         self.running = going_on
-
-    def _leader(self, losses: np.ndarray, failure_rates: np.ndarray) -> int:
-        """Of the methods that ran longest by the rule, the one whose worst paired gap is least."""
-        last = self.running or [m for m, at in self._stopped_at.items() if at == self.rounds]
-        last = [method for method in last if not np.isnan(losses[:, method]).all()] or last
-        stopped = np.zeros(len(self._losses), bool)
-
-        def standing(method: int) -> tuple[bool, float]:
-            expected = paired(losses, method, stopped).mean
-            return failure_rates[method] > MOSTLY_FAILS, expected[method] - np.fmin.reduce(expected)
-
-        return min(last, key=standing)
 
     def _count(self, method: int) -> int:
         if method in self._stopped_at:
@@ -86,3 +72,14 @@ class Race:
         for method, count in enumerate(counts):
             table[:count, method] = [self._losses[method][replicate] for replicate in range(count)]
         return settle_ties(table)
+
+
+def _failure_rates(losses: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return (counts - (~np.isnan(losses)).sum(axis=0)) / np.maximum(counts, 1)
+
+
+def _leader(losses: np.ndarray, counts: np.ndarray) -> int:
+    """The best of those that mostly work and have run longest: all others can be paired with it."""
+    fails = _failure_rates(losses, counts) > MOSTLY_FAILS
+    means = np.nansum(losses, axis=0) / np.maximum((~np.isnan(losses)).sum(axis=0), 1)
+    return int(np.lexsort((means, -counts, fails))[0])

@@ -29,6 +29,9 @@ def standings(races: Sequence[Race], contest: Contest) -> pd.DataFrame:
         TIED: is_tied,
         WORSE: gaps.mean > gaps.radius,
     }
+    # A paired estimate can leave the scores' range, as a negative f1.
+    losses = np.concatenate([race.losses().ravel() for race in races])
+    expected = expected.clip(np.fmin.reduce(losses), np.fmax.reduce(losses))
     difference = sign * gaps.mean + 0.0
     table = pd.DataFrame(
         {
