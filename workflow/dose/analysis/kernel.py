@@ -5,11 +5,13 @@ amplitude and the noise both change with place. So a surface may be flat and sur
 design, and steep and unsure in one corner.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+
+from dose.solver.jit import kernel as compiled
 
 
 class Places(NamedTuple):
@@ -21,6 +23,10 @@ class Places(NamedTuple):
     @classmethod
     def whole(cls, at: np.ndarray) -> Self:
         return cls(range(at.shape[1]), at)
+
+    def along(self, other: "Places") -> "Places":
+        """These whole settings, on the other's axes alone."""
+        return Places(other.axes, self.at[:, [*other.axes]])
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,6 @@ class Axis:
             return np.eye(self.names)[np.rint(warped * (self.names - 1)).astype(int)]
         centred = 2 * warped - 1
         return np.column_stack([centred, centred**2 - 1 / 3])
-
-    def gaps(self, a: np.ndarray, b: np.ndarray, rate: float) -> np.ndarray:
-        if self.names:
-            return rate * (abs(a[:, None] - b) > 1e-9)
-        return (rate * a)[:, None] - rate * b
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,64 @@ class Kernel:
             noise = np.multiply.outer(noise, np.exp(logs[:, 1]))
         return amplitude / (1 + amplitude / self.ceiling), noise
 
+    def stretched(self, places: Places) -> tuple[np.ndarray, np.ndarray]:
+        """Axes x settings, in units of the correlation's length, and each axis's longest distance.
+
+        Named levels lie that far apart or more, so all are equally far from one another.
+        """
+        names, rates = (
+            np.array([self.axes[j].names for j in places.axes]),
+            self.rates[[*places.axes]],
+        )
+        warped = np.reshape([*self.warped(places).values()], places.at.shape[::-1])
+        return warped * (rates * np.maximum(names, 1))[:, None], np.where(names, rates, np.inf)
+
     def correlation(self, a: Places, b: Places) -> np.ndarray:
-        """Along the axes of `a`."""
-        rows, columns = self.warped(a), self.warped(b)
-        gaps = (self.axes[j].gaps(rows[j], columns[j], self.rates[j]) for j in rows)
-        return matern(gaps, (len(a.at), len(b.at)))
+        """Between settings of the same axes."""
+        return matern(self.stretched(a)[0], *self.stretched(b))
 
 
-def matern(gaps: Iterable[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """The product of (1 + d) exp(-d) over the axes' distances d."""
-    product, total = np.ones(shape), np.zeros(shape)
-    for gap in gaps:
-        distance = abs(gap)
-        total -= distance
-        distance += 1
-        product *= distance
+def matern(a: np.ndarray, b: np.ndarray, longest: np.ndarray) -> np.ndarray:
+    """The product of (1 + d) exp(-d) over the axes' distances d, between stretched settings."""
+    product, total = np.ones((a.shape[1], b.shape[1])), np.zeros((a.shape[1], b.shape[1]))
+    _gather_distances(np.ascontiguousarray(a), np.ascontiguousarray(b), longest, product, total)
     product *= np.exp(total, out=total)
     return product
+
+
+@compiled
+def _gather_distances(
+    a: np.ndarray, b: np.ndarray, longest: np.ndarray, product: np.ndarray, total: np.ndarray
+) -> None:
+    for i in range(a.shape[1]):
+        for axis in range(len(a)):
+            here, most = a[axis, i], longest[axis]
+            for k in range(b.shape[1]):
+                distance = min(abs(here - b[axis, k]), most)
+                product[i, k] *= 1 + distance
+                total[i, k] -= distance
+
+
+@compiled
+def matern_gradient(
+    at: np.ndarray,
+    longest: np.ndarray,
+    by_log: np.ndarray,
+    by_place: np.ndarray,
+    by_rate: np.ndarray,
+) -> None:
+    """Add a loss's derivatives by the stretched settings and by the log rates.
+
+    `by_log` is twice its derivative by the log of their correlations with one another.
+    """
+    for i in range(at.shape[1]):
+        for axis in range(len(at)):
+            here, most = at[axis, i], longest[axis]
+            shift = stretch = 0.0
+            for k in range(at.shape[1]):
+                gap = max(min(here - at[axis, k], most), -most)
+                slope = by_log[i, k] * gap / (1 + abs(gap))
+                shift += slope
+                stretch += slope * gap
+            by_place[axis, i] -= shift
+            by_rate[axis] -= stretch / 2

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from dose.analysis.kernel import Axis, Kernel, Places, matern
+from dose.analysis.kernel import Axis, Kernel, Places, matern, matern_gradient
 
 _MOST_POINTS = 1_200
-_BLOCK = 200
+_BLOCK = 128
 _TAILS = 4  # the priors' degrees of freedom: most trends are near 0, and a few are strong
 _FARTHEST = 6  # from a prior's centre, in its scales
 _CEILING = 0.5  # of the amplitude, as a share of the means' range
 _STEP = 1e-5
-_OPTIONS = {"maxiter": 40, "ftol": 2e-4, "maxcor": 30}
+_OPTIONS = {"maxiter": 35, "ftol": 3e-4, "maxcor": 30}
 
 
 class Points(NamedTuple):
@@ -80,15 +80,13 @@ def misfit(
     """The negative log likelihood, and its gradient. `by_x` is its derivative by x."""
     places = Places.whole(points.places)
     warped, (amplitude, sd) = kernel.warped(places), kernel.sizes(places)
+    stretched, longest = kernel.stretched(places)
     loss = points.freedom @ np.log(sd) + (points.scatter / sd**2).sum() / 2
     by_sizes = np.column_stack([np.zeros(len(sd)), points.freedom - points.scatter / sd**2])
     by_rate, by_warped, by_mean = np.zeros(len(warped)), np.zeros((len(warped), len(sd))), 0.0
     for rows in blocks:
-        gaps = [
-            axis.gaps(warped[j][rows], warped[j][rows], kernel.rates[j])
-            for j, axis in enumerate(kernel.axes)
-        ]
-        signal = matern(gaps, gaps[0].shape) * np.outer(amplitude[rows], amplitude[rows])
+        at = stretched.take(rows, axis=1)
+        signal = matern(at, at, longest) * np.outer(amplitude[rows], amplitude[rows])
         noise = sd[rows] ** 2 / points.counts[rows]
         own, solved, by_covariance = _normal_misfit(signal, noise, points.means[rows] - mean)
         loss += own
@@ -96,10 +94,9 @@ def misfit(
         by_sizes[rows, 1] += by_covariance.diagonal() * noise
         by_covariance *= signal
         by_sizes[rows, 0] += by_covariance.sum(axis=1) * (1 - amplitude[rows] / kernel.ceiling)
-        for j, gap in enumerate(gaps):
-            slope = by_covariance * gap / (1 + abs(gap))
-            by_rate[j] -= np.vdot(slope, gap) / 2
-            by_warped[j, rows] = -kernel.rates[j] * slope.sum(axis=1)
+        by_place = np.zeros_like(at)
+        matern_gradient(at, longest, by_covariance, by_place, by_rate)
+        by_warped[:, rows] = by_place * kernel.rates[:, None]
     by_bend, by_slopes = [], []
     for j, axis in enumerate(kernel.axes):
         trends = axis.trends(warped[j])
@@ -122,4 +119,4 @@ def _normal_misfit(
     loss = np.log(root[diagonal]).sum() + solved @ values / 2
     half = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
     half[diagonal] /= 2
-    return loss, solved, half + half.T - np.outer(solved, solved)
+    return loss, solved, np.ascontiguousarray(half + half.T - np.outer(solved, solved))

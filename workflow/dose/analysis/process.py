@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from dose.analysis.kernel import Axis, Kernel, Places
+from dose.analysis.kernel import Axis, Kernel, Places, matern
 from dose.analysis.likelihood import Points, learn
 
 _WIDER = 1.5  # times the likeliest amplitude
@@ -25,7 +25,7 @@ _RATE_PER_SLOPE = 2.0  # where the amplitude changes fast, so may the surface
 _TRUST_IN_TRENDS = 20  # the degrees of freedom from which a point's own scatter counts for more
 
 _MOST_CANDIDATES, _MOST_ANCHORS = 1_000, 400
-_CHUNK = 128
+_CHUNK = 256
 
 
 class Spread(NamedTuple):
@@ -139,13 +139,16 @@ class Process:
         self, places: Places, others: Spread = NO_OTHERS
     ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """In chunks, the covariance with the anchors and the variance. The 1 is for the mean."""
-        to_anchors = self.kernel.correlation(others.places, self.anchors) * self.heights
+        to_anchors = self.kernel.correlation(others.places, self.anchors.along(others.places))
+        to_anchors *= self.heights
         among = self.kernel.correlation(others.places, others.places)
+        stretched, longest = self.kernel.stretched(places)
+        anchors = self.kernel.stretched(self.anchors.along(places))[0]
         for start in range(0, len(places.at), _CHUNK):
             rows = slice(start, start + _CHUNK)
             chunk = Places(places.axes, places.at[rows])
             shares = self._sizes(chunk, others.places)[0] * others.weights
-            cross = self.kernel.correlation(chunk, self.anchors) * (shares @ to_anchors)
+            cross = matern(stretched[:, rows], anchors, longest) * (shares @ to_anchors)
             yield rows, cross + 1, np.vecdot(shares @ among, shares) + 1
 
     def _evidence(self, data: Points, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
