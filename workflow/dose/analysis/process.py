@@ -2,28 +2,19 @@
 
 The surface is a sum of kernels at a few hundred anchors, so time is linear in the points. What the
 anchors cannot express is added to the doubt.
-
-The likeliest kernel is too sure of itself: it is tuned to the average point, and to the luck of
-the data. The constants below make it warier. benchmarks/surrogate.py shows their effect.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-from dose.analysis.kernel import Axis, Kernel, Places, matern
+from dose.analysis.caution import LEAST_NOISE, CautiousPrior, widened
+from dose.analysis.kernel import Axis, Places, matern
 from dose.analysis.likelihood import Points, learn
 
-_WIDER = 1.5  # times the likeliest amplitude
-_HIDDEN = 0.7  # an amplitude that the noise could hide, in units of the noise
-_LEAST_NOISE = 0.15  # as a share of the mean variance: a run of equal values may be luck
-_LEAST_RATE = 1.0  # over all axes, so that no factor is taken to be idle
-_RATE_PER_SLOPE = 2.0  # where the amplitude changes fast, so may the surface
 _TRUST_IN_TRENDS = 20  # the degrees of freedom from which a point's own scatter counts for more
-
 _MOST_CANDIDATES, _MOST_ANCHORS = 1_000, 400
 _CHUNK = 256
 
@@ -52,8 +43,8 @@ class Sample(NamedTuple):
         seen, codes, counts = np.unique(self.points[kept], return_inverse=True, return_counts=True)
         means = np.bincount(codes, values[kept]) / counts
         freedom = self.fixed * (counts - 1.0)
-        scatter = float(self.fixed) * np.bincount(codes, (values[kept] - means[codes]) ** 2)
-        scatter += _LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
+        scatter = self.fixed * np.bincount(codes, (values[kept] - means[codes]) ** 2)
+        scatter += LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
         return seen, Points(self.places[seen], means, counts, scatter, freedom)
 
 
@@ -67,10 +58,8 @@ class Process:
         self.centre, self.unit = np.median(values[known]), values[known].std()
         values = (values - self.centre) / self.unit
         seen, data = sample.summarised(values, known)
-        self.kernel = _wary(learn(sample.axes, data, rng))
-        self.replicates = data.counts.mean()
-        self.mean_noise = np.mean(self.kernel.sizes(Places.whole(data.places))[1] ** 2)
-        amplitude, sd = self._sizes(Places.whole(data.places))
+        self.prior = CautiousPrior(learn(sample.axes, data, rng), data)
+        amplitude, sd = self.prior.sizes(Places.whole(data.places))
         noise = np.zeros(len(sample.places))  # the variance of one simulation at each point
         noise[seen] = (_TRUST_IN_TRENDS * sd**2 + data.scatter) / (_TRUST_IN_TRENDS + data.freedom)
         self._choose_anchors(data.places, amplitude, np.sqrt(noise[seen] / data.counts), rng)
@@ -92,30 +81,25 @@ class Process:
 
     def predict(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
         """The mean and its standard error at these places, averaged over the `others`."""
-        mean, variance = np.empty((2, len(places.at)))
+        mean, variance, flattened = np.empty((3, len(places.at)))
         for rows, cross, prior in self._priors(places, others):
             features = cross @ self.basis
             mean[rows] = features @ self.weights
             variance[rows] = prior - features**2 @ self.explained
-        return self.centre + self.unit * mean, self.unit * np.sqrt(variance.clip(0))
+            flattened[rows] = features @ (self.weights * (1 - self.explained))
+        return self.centre + self.unit * mean, self.unit * widened(variance, flattened)
 
     def covariance(self, places: Places, others: Spread) -> np.ndarray:
-        """Of those means' errors."""
-        shares = self._sizes(places, others.places)[0] * others.weights
-        prior = shares @ self.kernel.correlation(others.places, others.places) @ shares.T
-        prior = prior * self.kernel.correlation(places, places) + 1
+        """Of those means' errors, before they are widened."""
+        shares = self.prior.sizes(places, others.places)[0] * others.weights
+        prior = shares @ self.prior.kernel.correlation(others.places, others.places) @ shares.T
+        prior = prior * self.prior.kernel.correlation(places, places) + 1
         features = np.vstack([cross @ self.basis for _, cross, _ in self._priors(places, others)])
         return self.unit**2 * (prior - (features * self.explained) @ features.T)
 
     def noise(self, places: Places, others: Spread) -> np.ndarray:
         """The standard deviation of one simulation: its root mean square over the `others`."""
-        return self.unit * np.sqrt(self._sizes(places, others.places)[1] ** 2 @ others.weights)
-
-    def _sizes(self, *parts: Places) -> tuple[np.ndarray, np.ndarray]:
-        amplitude, sd = self.kernel.sizes(*parts)
-        noise = sd**2 + _LEAST_NOISE * self.mean_noise
-        hidden = _HIDDEN**2 / self.replicates * noise
-        return np.sqrt((_WIDER * amplitude) ** 2 + hidden), np.sqrt(noise)
+        return self.unit * np.sqrt(self.prior.sizes(places, others.places)[1] ** 2 @ others.weights)
 
     def _choose_anchors(
         self, places: np.ndarray, amplitude: np.ndarray, sd: np.ndarray, rng: np.random.Generator
@@ -123,7 +107,7 @@ class Process:
         """Each anchor is the point that those before it explain worst, for its noise."""
         chosen = np.argsort(rng.exponential(size=len(sd)) * sd / amplitude)[:_MOST_CANDIDATES]
         candidates = Places.whole(places[chosen])
-        prior = self.kernel.correlation(candidates, candidates)
+        prior = self.prior.kernel.correlation(candidates, candidates)
         prior *= np.outer(amplitude[chosen], amplitude[chosen])
         prior = (prior + 1) / np.outer(sd[chosen], sd[chosen])
         # Stop when what is left is below the error of the mean of all points.
@@ -139,15 +123,15 @@ class Process:
         self, places: Places, others: Spread = NO_OTHERS
     ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """In chunks, the covariance with the anchors and the variance. The 1 is for the mean."""
-        to_anchors = self.kernel.correlation(others.places, self.anchors.along(others.places))
+        to_anchors = self.prior.kernel.correlation(others.places, self.anchors.along(others.places))
         to_anchors *= self.heights
-        among = self.kernel.correlation(others.places, others.places)
-        stretched, longest = self.kernel.stretched(places)
-        anchors = self.kernel.stretched(self.anchors.along(places))[0]
+        among = self.prior.kernel.correlation(others.places, others.places)
+        stretched, longest = self.prior.kernel.stretched(places)
+        anchors = self.prior.kernel.stretched(self.anchors.along(places))[0]
         for start in range(0, len(places.at), _CHUNK):
             rows = slice(start, start + _CHUNK)
             chunk = Places(places.axes, places.at[rows])
-            shares = self._sizes(chunk, others.places)[0] * others.weights
+            shares = self.prior.sizes(chunk, others.places)[0] * others.weights
             cross = matern(stretched[:, rows], anchors, longest) * (shares @ to_anchors)
             yield rows, cross + 1, np.vecdot(shares @ among, shares) + 1
 
@@ -182,9 +166,3 @@ class Constant:
 
     def noise(self, places: Places, others: Spread) -> np.ndarray:
         return np.zeros(len(places.at))
-
-
-def _wary(kernel: Kernel) -> Kernel:
-    rates = np.hypot(kernel.rates, _LEAST_RATE / np.sqrt(len(kernel.axes)))
-    steepness = np.array([abs(slopes[:, 0]).sum() for slopes in kernel.slopes])
-    return replace(kernel, rates=np.maximum(rates, _RATE_PER_SLOPE * steepness))
