@@ -27,13 +27,15 @@ class Points(NamedTuple):
     scatter: np.ndarray  # the replicates' sum of squares around the mean
     freedom: np.ndarray  # its degrees of freedom
 
+    def take(self, rows: np.ndarray) -> "Points":
+        return Points(*(field[rows] for field in self))
+
 
 def learn(axes: Sequence[Axis], points: Points, rng: np.random.Generator) -> Kernel:
     """The most probable kernel, for values that are scaled to a spread of about 1."""
     ceiling = _CEILING * max(np.ptp(points.means), 1)
-    kept = rng.permutation(len(points.means))[:_MOST_POINTS]
-    points = Points(*(field[kept] for field in points))
-    blocks = _blocks(points.places, np.arange(len(kept)))
+    points = points.take(rng.permutation(len(points.means))[:_MOST_POINTS])
+    blocks = _blocks(points.places, np.arange(len(points.means)))
     centre, scale = prior(axes)
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:

@@ -36,6 +36,7 @@ class Sample(NamedTuple):
     places: np.ndarray  # points x axes
     points: np.ndarray  # of each simulation, as are the folds
     folds: np.ndarray
+    families: np.ndarray  # of each point: those of one family share their data sets
     fixed: bool  # whether the points were chosen, so that only their replicates' scatter is noise
 
     def summarised(self, values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, Points]:
@@ -44,7 +45,7 @@ class Sample(NamedTuple):
         means = np.bincount(codes, values[kept]) / counts
         freedom = self.fixed * (counts - 1.0)
         scatter = self.fixed * np.bincount(codes, (values[kept] - means[codes]) ** 2)
-        scatter += LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
+        scatter = scatter + LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
         return seen, Points(self.places[seen], means, counts, scatter, freedom)
 
 
@@ -55,13 +56,19 @@ class Process:
 
     def __init__(self, sample: Sample, values: np.ndarray, rng: np.random.Generator) -> None:
         known = ~np.isnan(values)
-        self.centre, self.unit = np.median(values[known]), values[known].std()
+        self.centre = np.median(values[known])
+        self.unit = linalg.norm(values[known] - values[known].mean()) / np.sqrt(known.sum())
         values = (values - self.centre) / self.unit
         seen, data = sample.summarised(values, known)
-        self.prior = CautiousPrior(learn(sample.axes, data, rng), data)
+        # Without replicates, the luck that a family shares would pass for the surface.
+        order = rng.permutation(len(seen))
+        one_each = order[np.unique(sample.families[seen][order], return_index=True)[1]]
+        likeliest = learn(sample.axes, data if data.freedom.any() else data.take(one_each), rng)
+        self.prior = CautiousPrior(likeliest, data)
         amplitude, sd = self.prior.sizes(Places.whole(data.places))
         noise = np.zeros(len(sample.places))  # the variance of one simulation at each point
         noise[seen] = (_TRUST_IN_TRENDS * sd**2 + data.scatter) / (_TRUST_IN_TRENDS + data.freedom)
+        noise *= np.bincount(sample.families)[sample.families]  # at worst, a family strays as one
         self._choose_anchors(data.places, amplitude, np.sqrt(noise[seen] / data.counts), rng)
 
         folds = [sample.folds == fold for fold in np.unique(sample.folds)]

@@ -27,7 +27,8 @@ class Smoothed:
         for column, name in zip(places.T, self.names, strict=True):
             if (factor := layout.dimensions[name].factor).integer:
                 column[:] = factor.to_unit(layout.simulations[name].iloc[layout.firsts])
-        self.sample = Sample(axes, places, layout.points, folds, not layout.sampled)
+        families = pd.factorize(layout.draws[layout.firsts])[0]
+        self.sample = Sample(axes, places, layout.points, folds, families, not layout.sampled)
 
     @cached_property
     def processes(self) -> list[Process | Constant]:
@@ -46,8 +47,7 @@ class Smoothed:
         places, others = self._places(settings), self._others(settings)
         found = [process.predict(places, others) for process in self.processes]
         mean, se = (_stacked([each[k] for each in found], len(settings)) for k in (0, 1))
-        correlation, sharing = self._dependence
-        return mean, _covariance(se * sharing, correlation)
+        return mean, self._covariance(se)
 
     def joint(self, settings: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The columns' own errors give the covariance its shape, and `predict` its size."""
@@ -61,25 +61,23 @@ class Smoothed:
         return mean @ weights, shape * np.outer(size, size)
 
     def noise(self, settings: pd.DataFrame) -> np.ndarray:
-        sd = self._noise(self._places(settings), self._others(settings))
-        return _covariance(sd, self._dependence[0])
+        return self._covariance(self._noise(self._places(settings), self._others(settings)))
+
+    def _covariance(self, sd: np.ndarray) -> np.ndarray:
+        return sd[:, None] * sd[:, :, None] * self._correlation
 
     def _noise(self, places: Places, others: Spread) -> np.ndarray:
         return _stacked([each.noise(places, others) for each in self.processes], len(places.at))
 
     @cached_property
-    def _dependence(self) -> tuple[np.ndarray, np.ndarray]:
-        """From the held-out misses: the columns' correlation, and a factor on each one's errors.
-
-        That factor is above 1 where points that share a data set stray together.
-        """
+    def _correlation(self) -> np.ndarray:
+        """Between the columns' errors, which is taken to be that of their held-out misses."""
         sd = self._noise(Places.whole(self.sample.places), NO_OTHERS)[self.layout.points]
         misses = np.nan_to_num(ratio(self.columns - self.held_out(), sd))
         misses = np.nan_to_num(ratio(misses, np.linalg.norm(misses, axis=0)))
         correlation = misses.T @ misses
         np.fill_diagonal(correlation, 1)
-        together = pd.DataFrame(misses).groupby(self.layout.draws).sum()
-        return correlation, np.linalg.norm(together, axis=0).clip(1)
+        return correlation
 
     def _places(self, settings: pd.DataFrame) -> Places:
         """A whole number has one place, wherever in its share of the range it was drawn."""
@@ -122,7 +120,3 @@ def _axis(dimension: Dimension) -> Axis:
 
 def _stacked(columns: list[np.ndarray], rows: int) -> np.ndarray:
     return np.reshape(columns, (len(columns), rows)).T
-
-
-def _covariance(sd: np.ndarray, correlation: np.ndarray) -> np.ndarray:
-    return sd[:, None] * sd[:, :, None] * correlation
