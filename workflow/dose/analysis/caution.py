@@ -10,9 +10,8 @@ import numpy as np
 
 from dose.analysis.averages import ratio
 from dose.analysis.kernel import Kernel, Places
-from dose.analysis.likelihood import Points
+from dose.analysis.likelihood import LEAST_NOISE, Points
 
-LEAST_NOISE = 0.15  # as a share of the mean variance: a run of equal values may be luck
 _WIDER = 1.5  # times the likeliest amplitude
 _HIDDEN = 0.7  # an amplitude that the noise could hide, in units of the noise
 _TOWARDS_ENDS = 0.4  # in the log amplitude, from a range's middle to its ends: few points see them
@@ -20,11 +19,11 @@ _LEAST_RATE = 1.0  # so that no factor is taken to be idle
 _FAINT_RATE = 4.5  # a surface that is no larger than the noise cannot show that it is smooth
 _RATE_PER_SLOPE = 2.0  # where the amplitude changes fast, so may the surface
 _SHARP = 0.3  # a flattening of this many errors is rare on a smooth surface
-_MOST_WIDENED = 4
+_MOST_WIDENED = 3
 
 
 class CautiousPrior:
-    """Larger, rougher and noisier than the likeliest kernel."""
+    """Larger and rougher than the likeliest kernel."""
 
     def __init__(self, likeliest: Kernel, data: Points) -> None:
         amplitude, sd = likeliest.sizes(Places.whole(data.places))
@@ -59,3 +58,8 @@ def widened(variance: np.ndarray, flattened: np.ndarray) -> np.ndarray:
     variance = variance.clip(0)
     factor = np.hypot(1, np.nan_to_num(ratio((flattened / _SHARP) ** 2, variance)))
     return np.sqrt(variance) * np.minimum(factor, _MOST_WIDENED)
+
+
+def reined(mean: np.ndarray, se: np.ndarray, seen: tuple[float, float]) -> np.ndarray:
+    """A steep surface overshoots in a corner. It is drawn towards the values seen, by one error."""
+    return mean.clip(*seen).clip(mean - se, mean + se)

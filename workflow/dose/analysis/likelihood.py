@@ -9,13 +9,16 @@ from scipy.optimize import minimize
 
 from dose.analysis.kernel import Axis, Kernel, Places, matern, matern_gradient
 
+LEAST_NOISE = 0.25  # added everywhere, as a share of the mean variance: equal values may be luck
+_ROUGH_START = 0.7
 _MOST_POINTS = 1_200
 _BLOCK = 128
 _TAILS = 4  # the priors' degrees of freedom: most trends are near 0, and a few are strong
 _FARTHEST = 6  # from a prior's centre, in its scales
 _CEILING = 0.5  # of the amplitude, as a share of the means' range
 _STEP = 1e-5
-_OPTIONS = {"maxiter": 35, "ftol": 3e-4, "maxcor": 30}
+_MOST_FREEDOM = 20  # of a point's scatter: the noise's trends are too crude to deserve more
+_MOST_STEPS, _LEAST_GAIN = 35, 0.1  # of the optimiser, and in the log likelihood
 
 
 class Points(NamedTuple):
@@ -35,16 +38,22 @@ def learn(axes: Sequence[Axis], points: Points, rng: np.random.Generator) -> Ker
     """The most probable kernel, for values that are scaled to a spread of about 1."""
     ceiling = _CEILING * max(np.ptp(points.means), 1)
     points = points.take(rng.permutation(len(points.means))[:_MOST_POINTS])
-    blocks = _blocks(points.places, np.arange(len(points.means)))
+    trust = _MOST_FREEDOM / np.maximum(points.freedom, _MOST_FREEDOM)
+    points = points._replace(scatter=trust * points.scatter, freedom=trust * points.freedom)
+    size = np.sum(points.freedom + 1)  # per value, the optimiser's first step is of a fit length
+    blocks = _blocks(points.places, np.arange(len(points.means)), rng)
     centre, scale = prior(axes)
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = misfit(*unpacked(axes, centre + scale * steps, ceiling), points, blocks)
         loss += (_TAILS + 1) / 2 * np.log1p(steps**2 / _TAILS).sum()
-        return loss, scale * gradient + (_TAILS + 1) * steps / (_TAILS + steps**2)
+        return loss / size, (scale * gradient + (_TAILS + 1) * steps / (_TAILS + steps**2)) / size
 
     bounds = [(-_FARTHEST, _FARTHEST)] * len(centre)
-    found = minimize(objective, 0 * centre, jac=True, bounds=bounds, options=_OPTIONS)
+    options = {"maxiter": _MOST_STEPS, "maxcor": _MOST_STEPS, "ftol": _LEAST_GAIN / size}
+    # From a smooth start, a narrow feature would be taken for noise and never found.
+    start = np.where(np.arange(len(centre)) < len(axes), _ROUGH_START, 0.0)
+    found = minimize(objective, start, jac=True, bounds=bounds, options=options)
     return unpacked(axes, centre + scale * found.x, ceiling)[0]
 
 
@@ -54,7 +63,7 @@ def prior(axes: Sequence[Axis]) -> np.ndarray:
     bends = [(axis.bend, 1.5) for axis in axes]
     sizes = [(0.0, 1.5), (-0.7, 1.5)]
     for axis in axes:
-        sizes += [(0, scale) for scale in [0.35] * 2 * axis.names or [0.35, 0.35, 0.15, 0.15]]
+        sizes += [(0, scale) for scale in [0.35] * 2 * axis.names or [0.35, 0.35, 0.15, 0.4]]
     return np.transpose([*log_rates, *bends, *sizes, (0, 0.5)])
 
 
@@ -66,14 +75,19 @@ def unpacked(axes: Sequence[Axis], parameters: np.ndarray, ceiling: float) -> tu
     return Kernel(axes, np.exp(log_rates), bends, sizes[0], slopes, ceiling), parameters[-1]
 
 
-def _blocks(places: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-    """Neighbourhoods, which the likelihood takes as independent to stay linear in the points."""
+def _blocks(places: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Neighbourhoods, which the likelihood takes as independent to stay linear in the points.
+
+    The cuts are oblique, or a step at the middle of a range would fall between them unseen.
+    """
     count = -(-len(rows) // _BLOCK)
     if count == 1:
         return [rows]
-    rows = rows[np.argsort(places[rows, places[rows].var(axis=0).argmax()], kind="stable")]
+    directions = rng.normal(size=(places.shape[1], 4))
+    along = places[rows] @ (directions / np.linalg.norm(directions, axis=0))
+    rows = rows[np.argsort(along[:, along.var(axis=0).argmax()], kind="stable")]
     cut = len(rows) * (count // 2) // count
-    return _blocks(places, rows[:cut]) + _blocks(places, rows[cut:])
+    return _blocks(places, rows[:cut], rng) + _blocks(places, rows[cut:], rng)
 
 
 def misfit(
@@ -81,7 +95,8 @@ def misfit(
 ) -> tuple[float, np.ndarray]:
     """The negative log likelihood, and its gradient. `by_x` is its derivative by x."""
     places = Places.whole(points.places)
-    warped, (amplitude, sd) = kernel.warped(places), kernel.sizes(places)
+    warped, (amplitude, trend) = kernel.warped(places), kernel.sizes(places)
+    sd = np.sqrt(trend**2 + LEAST_NOISE * np.mean(trend**2))
     stretched, longest = kernel.stretched(places)
     loss = points.freedom @ np.log(sd) + (points.scatter / sd**2).sum() / 2
     by_sizes = np.column_stack([np.zeros(len(sd)), points.freedom - points.scatter / sd**2])
@@ -99,6 +114,8 @@ def misfit(
         by_place = np.zeros_like(at)
         matern_gradient(at, longest, by_covariance, by_place, by_rate)
         by_warped[:, rows] = by_place * kernel.rates[:, None]
+    by_variance = by_sizes[:, 1] / sd**2
+    by_sizes[:, 1] = trend**2 * (by_variance + LEAST_NOISE * by_variance.mean())
     by_bend, by_slopes = [], []
     for j, axis in enumerate(kernel.axes):
         trends = axis.trends(warped[j])

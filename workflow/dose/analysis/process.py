@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from dose.analysis.caution import LEAST_NOISE, CautiousPrior, widened
+from dose.analysis.caution import CautiousPrior, reined, widened
 from dose.analysis.kernel import Axis, Places, matern
 from dose.analysis.likelihood import Points, learn
 
-_TRUST_IN_TRENDS = 20  # the degrees of freedom from which a point's own scatter counts for more
 _MOST_CANDIDATES, _MOST_ANCHORS = 1_000, 400
 _CHUNK = 256
 
@@ -37,16 +36,13 @@ class Sample(NamedTuple):
     points: np.ndarray  # of each simulation, as are the folds
     folds: np.ndarray
     families: np.ndarray  # of each point: those of one family share their data sets
-    fixed: bool  # whether the points were chosen, so that only their replicates' scatter is noise
 
     def summarised(self, values: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, Points]:
         """The points that the kept simulations have, and their values there."""
         seen, codes, counts = np.unique(self.points[kept], return_inverse=True, return_counts=True)
         means = np.bincount(codes, values[kept]) / counts
-        freedom = self.fixed * (counts - 1.0)
-        scatter = self.fixed * np.bincount(codes, (values[kept] - means[codes]) ** 2)
-        scatter = scatter + LEAST_NOISE * freedom * scatter.sum() / max(freedom.sum(), 1)
-        return seen, Points(self.places[seen], means, counts, scatter, freedom)
+        scatter = np.bincount(codes, (values[kept] - means[codes]) ** 2)
+        return seen, Points(self.places[seen], means, counts, scatter, counts - 1.0)
 
 
 class Process:
@@ -59,6 +55,7 @@ class Process:
         self.centre = np.median(values[known])
         self.unit = linalg.norm(values[known] - values[known].mean()) / np.sqrt(known.sum())
         values = (values - self.centre) / self.unit
+        self.seen = np.nanmin(values), np.nanmax(values)
         seen, data = sample.summarised(values, known)
         # Without replicates, the luck that a family shares would pass for the surface.
         order = rng.permutation(len(seen))
@@ -67,7 +64,7 @@ class Process:
         self.prior = CautiousPrior(likeliest, data)
         amplitude, sd = self.prior.sizes(Places.whole(data.places))
         noise = np.zeros(len(sample.places))  # the variance of one simulation at each point
-        noise[seen] = (_TRUST_IN_TRENDS * sd**2 + data.scatter) / (_TRUST_IN_TRENDS + data.freedom)
+        noise[seen] = sd**2
         noise *= np.bincount(sample.families)[sample.families]  # at worst, a family strays as one
         self._choose_anchors(data.places, amplitude, np.sqrt(noise[seen] / data.counts), rng)
 
@@ -94,15 +91,17 @@ class Process:
             mean[rows] = features @ self.weights
             variance[rows] = prior - features**2 @ self.explained
             flattened[rows] = features @ (self.weights * (1 - self.explained))
-        return self.centre + self.unit * mean, self.unit * widened(variance, flattened)
+        se = widened(variance, flattened)
+        return self.centre + self.unit * reined(mean, se, self.seen), self.unit * se
 
-    def covariance(self, places: Places, others: Spread) -> np.ndarray:
-        """Of those means' errors, before they are widened."""
+    def joint(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
+        """Those means, and the covariance of their errors before these are widened."""
         shares = self.prior.sizes(places, others.places)[0] * others.weights
         prior = shares @ self.prior.kernel.correlation(others.places, others.places) @ shares.T
         prior = prior * self.prior.kernel.correlation(places, places) + 1
         features = np.vstack([cross @ self.basis for _, cross, _ in self._priors(places, others)])
-        return self.unit**2 * (prior - (features * self.explained) @ features.T)
+        covariance = prior - (features * self.explained) @ features.T
+        return self.centre + self.unit * features @ self.weights, self.unit**2 * covariance
 
     def noise(self, places: Places, others: Spread) -> np.ndarray:
         """The standard deviation of one simulation: its root mean square over the `others`."""
@@ -168,8 +167,8 @@ class Constant:
     def predict(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
         return np.full(len(places.at), self.held_out[0]), self.noise(places, others)
 
-    def covariance(self, places: Places, others: Spread) -> np.ndarray:
-        return np.zeros((len(places.at), len(places.at)))
+    def joint(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
+        return self.predict(places, others)[0], np.zeros((len(places.at), len(places.at)))
 
     def noise(self, places: Places, others: Spread) -> np.ndarray:
         return np.zeros(len(places.at))

@@ -28,7 +28,7 @@ class Smoothed:
             if (factor := layout.dimensions[name].factor).integer:
                 column[:] = factor.to_unit(layout.simulations[name].iloc[layout.firsts])
         families = pd.factorize(layout.draws[layout.firsts])[0]
-        self.sample = Sample(axes, places, layout.points, folds, families, not layout.sampled)
+        self.sample = Sample(axes, places, layout.points, folds, families)
 
     @cached_property
     def processes(self) -> list[Process | Constant]:
@@ -50,15 +50,18 @@ class Smoothed:
         return mean, self._covariance(se)
 
     def joint(self, settings: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The columns' own errors give the covariance its shape, and `predict` its size."""
+        """The columns' own covariances give the shape, and their correlation the size."""
         places, others = self._places(settings), self._others(settings)
-        shape = np.zeros((len(settings), len(settings)))
+        mean, shape = np.zeros(len(settings)), np.zeros((len(settings), len(settings)))
+        sd = np.zeros((len(settings), len(weights)))
         for j in np.flatnonzero(weights):
-            shape += weights[j] ** 2 * self.processes[j].covariance(places, others)
-        mean, covariance = self.predict(settings)
-        variance = (weights @ covariance @ weights).clip(0)
+            own_mean, own = self.processes[j].joint(places, others)
+            mean += weights[j] * own_mean
+            shape += weights[j] ** 2 * own
+            sd[:, j] = weights[j] * np.sqrt(own.diagonal().clip(0))
+        variance = np.vecdot(sd @ self._correlation, sd).clip(0)
         size = np.sqrt(np.nan_to_num(ratio(variance, shape.diagonal())))
-        return mean @ weights, shape * np.outer(size, size)
+        return mean, shape * np.outer(size, size)
 
     def noise(self, settings: pd.DataFrame) -> np.ndarray:
         return self._covariance(self._noise(self._places(settings), self._others(settings)))

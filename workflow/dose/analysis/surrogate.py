@@ -82,7 +82,7 @@ class Surrogate:
     def joint(self, settings: pd.DataFrame, contrast: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """A weighted sum of the outputs at each setting, and its covariance between the settings.
 
-        It is smoothed however many replicates there are.
+        It is smoothed however many replicates there are, and is not widened at creases.
         """
         return self.smoothed.joint(settings, np.asarray(contrast) @ self.sums)
 
