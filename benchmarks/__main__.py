@@ -9,6 +9,7 @@ BENCHMARKS = [
     "selection",
     "tables",
     "design",
+    "surrogate",
     "adaptive",
     "overhead",
     "simdesign",

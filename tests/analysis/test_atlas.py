@@ -99,7 +99,7 @@ def test_a_large_study_keeps_every_scenario_among_its_listed_simulations(make_re
 def test_each_methods_own_interval_holds_its_truth(make_results, failing):
     """The methods share their luck, by different amounts, so a score and a difference correlate."""
     truths = {"wild": lambda at: 3 * at["x"] ** 2, "calm": lambda at: 1 + at["x"] * at["y"]}
-    at, held = pd.DataFrame({"x": np.linspace(0.1, 0.9, 9), "y": 0.3}), []
+    at, held, errors = pd.DataFrame({"x": np.linspace(0.1, 0.9, 9), "y": 0.3}), [], []
 
     def method(name, share, fails):
         return lambda at: (truths[name](at) + share * luck).mask(fails)
@@ -115,7 +115,8 @@ def test_each_methods_own_interval_holds_its_truth(make_results, failing):
         expected = WinnerMap(layout, "mse").at(at).expected
         truth = np.column_stack([each(at) for each in truths.values()])
         held.append((expected.low < truth) & (truth < expected.high))
-        assert (expected.se.mean(axis=0) < [0.35, 0.2]).all()
+        errors.append(expected.se)
+    assert (np.mean(errors, axis=(0, 1)) < [0.3, 0.2]).all()
     assert (np.mean(held, axis=(0, 1)) > 0.9).all()
 
 

@@ -74,14 +74,15 @@ def test_advice_averages_over_what_is_not_given(crossing):
 
 def test_intervals_cover_the_true_difference(make_results):
     methods = {"a": lambda at: at["y"], "b": lambda at: at["y"] + 1 + 0.5 * at["x"] * at["y"]}
-    hits = []
+    hits, errors = [], []
     for seed in range(20):
         results = make_results(SQUARE | {"simulations": 100}, methods, seed=seed)
         x = 0.1 + 0.04 * seed
         row = advise(x=x, results=results).table.iloc[1]
         hits.append(row["low"] < 1 + x / 4 < row["high"])
-        assert row["se"] < 0.06
+        errors.append(row["se"])
     assert sum(hits) >= 17
+    assert np.mean(errors) < 0.04
 
 
 def test_advice_follows_levels_and_the_metrics_direction(make_results):

@@ -1,4 +1,4 @@
-"""Lasso less ridge, simulated at single settings of the paper's study. About 12 CPU-minutes.
+"""Lasso less ridge, simulated at single settings of the paper's study. About 15 CPU-minutes.
 
     python tests/reference/direct_simulation.py > tests/reference/direct_simulation.csv
 
@@ -6,10 +6,11 @@ A third of the settings are drawn as the design's are, a third are sparse, and a
 with p on a log scale. Every other one is `set_aside`: no choice in the surrogate rests on those.
 """
 
+from pathlib import Path
+
 import numpy as np
 from scipy.stats import qmc
 
-from dose.adviser.advice import reference_path
 from dose.design.factors import Factor
 from dose.generators.toeplitz import toeplitz_blocks
 from dose.methods.penalised import lasso, ridge
@@ -18,7 +19,9 @@ from dose.seeds import stream
 
 SEED, EACH = 2027, 26
 CELLS_PER_SETTING = 1.3e8  # of X, over all replicates
-PAPER = read_results(reference_path()).about.factors
+PAPER = read_results(
+    Path(__file__).parents[2] / "results/reference/reproduction.parquet"
+).about.factors
 GROUPS = {
     "design": PAPER,
     "sparse": PAPER | {"phi": Factor(range=(0.005, 0.05), log=True)},

@@ -98,9 +98,10 @@ class Smoothed:
             name for name in others if layout.sampled and layout.dimensions[name].factor.range
         ]
         rest = [name for name in others if name not in ranges]
+        weights = layout.weights * self._have_values(rest)
         rows, codes = np.unique(layout.places[rest].to_numpy(), axis=0, return_inverse=True)
         kept = rng.permutation(len(rows))[:_MOST_AVERAGED]
-        rows, weights = rows[kept], np.bincount(codes, layout.weights)[kept]
+        rows, weights = rows[kept], np.bincount(codes, weights)[kept]
         if ranges:
             # A larger study has smaller errors, which the error of averaging must stay below.
             wanted = np.clip(len(layout) / 8, 128, _MOST_AVERAGED)
@@ -109,6 +110,18 @@ class Smoothed:
             rows, weights = np.hstack([rows.repeat(each, axis=0), even]), weights.repeat(each)
         places = self._places(pd.DataFrame(rows, columns=rest + ranges))
         return Spread(places, weights / weights.sum())
+
+    def _have_values(self, names: list[str]) -> np.ndarray | bool:
+        """Whether a point's levels of these factors have any value. Power has none at the null."""
+        levels = [name for name in names if not self.layout.dimensions[name].factor.range]
+        if not levels or not self._known.any():
+            return True
+        at_points = self.layout.places[levels]
+        return self._known.groupby([*at_points.to_numpy().T]).transform("any").to_numpy()
+
+    @cached_property
+    def _known(self) -> pd.Series:
+        return pd.Series(np.bincount(self.layout.points, ~np.isnan(self.columns).all(axis=1)) > 0)
 
 
 def _axis(dimension: Dimension) -> Axis:
