@@ -9,6 +9,7 @@ import yaml
 
 from dose.errors import InputError
 from dose.stability import repeated_cv, select
+from dose.stability.figures import paths_figure
 from dose.study.load import parse_study
 
 NASTY = "<b>$x$ & 'y'</b>"
@@ -232,3 +233,16 @@ def test_a_large_table_gets_affordable_defaults(tmp_path):
     assert len(recipe.waves[0].sims) < 55
     assert "the defaults are `repeats: " in recipe.about["settings"]["economy"]
     assert len(parse_study(study | {"repeats": 30}).recipe().waves[0].sims) >= 80
+
+
+def test_a_selected_variable_that_is_not_on_the_path_leaves_the_figure_whole():
+    described = {
+        "lambdas": [1.0, 0.5],
+        "paths": {"strong": [0, 0.3]},
+        "times_chosen": [0, 4],
+        "averaged": {"lambda": 0.5},
+        "relative": False,
+        "unreached": 0,
+    }
+    [legend] = paths_figure("lasso", described, {"by a hair": 1.0, "strong": 1.0}).legends
+    assert [text.get_text() for text in legend.get_texts()] == ["strong"]

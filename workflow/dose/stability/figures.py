@@ -28,7 +28,9 @@ def paths_figure(method: str, described: dict[str, Any], shares: dict[str, float
     lambdas = np.maximum(described["lambdas"], np.finfo(float).tiny)
     places = -np.log(lambdas)
     entry = {name: np.flatnonzero(path)[0] for name, path in described["paths"].items()}
-    named = sorted(shares, key=lambda name: (-shares[name], entry[name]))[:_NAMED_PATHS]
+    # A model is solved more tightly than the path, so it may hold a variable that the path lacks.
+    drawn = [name for name in shares if name in entry]
+    named = sorted(drawn, key=lambda name: (-shares[name], entry[name]))[:_NAMED_PATHS]
     for name, path in described["paths"].items():
         if name not in named:
             above.plot(places, path, color="#B5B5B5", linewidth=0.6)
