@@ -8,7 +8,9 @@ import numpy as np
 import psutil
 import pytest
 
+from dose.contracts import DataSet
 from dose.errors import InputError
+from dose.run.datasets import checked
 from dose.run.load import load
 from dose.run.registry import BUILT_IN
 from dose.study.parts import MethodSpec
@@ -164,3 +166,20 @@ def test_joblib_runs_a_function_of_the_users_file_which_hides_no_library(attempt
         """
     write(f"{name}.py", source)
     assert attempt([1, 2, 3], use=f"{name}.py:fit").result == {"sum": 14}
+
+
+def test_a_generators_genotypes_stay_bytes_for_the_solver_and_are_floats_for_all_else(
+    attempt, method, task
+):
+    x = np.random.default_rng(0).integers(0, 3, (200, 6), np.int8)
+    y = x[:, 0] + np.random.default_rng(1).normal(size=200)
+    kept = checked(DataSet(x, y, x, y))
+    assert kept.x_train.dtype == kept.x_test.dtype == np.int8
+    as_bytes = dataclasses.replace(task, x_train=x, y_train=y, x_test=x, folds=np.arange(200) % 5)
+    as_floats = dataclasses.replace(as_bytes, x_train=1.0 * x, x_test=1.0 * x)
+    for keys in (
+        method("return task.x_test @ task.x_train.T[:, 0] * 100"),
+        *({"use": name} for name in ("ridge", "lasso", "ridge_as_coded")),
+    ):
+        first, second = (attempt(each, **keys).fit.predictions for each in (as_bytes, as_floats))
+        assert first == pytest.approx(second, abs=1e-6)

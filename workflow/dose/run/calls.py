@@ -10,7 +10,7 @@ import numpy as np
 
 from dose.contracts import DataSet, Sample, Task
 from dose.errors import InputError
-from dose.run.datasets import checked
+from dose.run.datasets import checked, in_floats
 from dose.run.load import describe, is_estimator, keywords, load, scope_of
 from dose.run.part import Part, Parts
 from dose.run.r import Held
@@ -133,6 +133,7 @@ class Method(Loaded):
         else:
             self._named = keywords(self.target)[0]
         self._setting: Setting | None = None
+        self._takes_bytes = part.builtin and part.module.startswith("dose.methods.")
         self._takes_rng = not self.is_adapted and self.takes("rng")
 
     def takes(self, name: str) -> bool:
@@ -165,7 +166,9 @@ class Method(Loaded):
             seed_globals(entropy(source, replicate, "method's globals"))
         if isinstance(data, Held):
             data = data if self.part.is_r else data.fetch()
-        elif not self.part.builtin and not isinstance(data, Task):
+        elif isinstance(data, Task):
+            data = data if self._takes_bytes else in_floats(data)
+        elif not self.part.builtin:
             data = _private(data)
         if self.part.command:
             rng = generator_from(entropy(source, replicate, "rng"))

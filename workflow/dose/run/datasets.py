@@ -1,11 +1,12 @@
 """The data of a user's generator as plain arrays, or as a table."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from dose.contracts import DataSet
+from dose.contracts import DataSet, Task
 from dose.errors import InputError
 
 
@@ -40,6 +41,14 @@ def checked(data: DataSet) -> DataSet:
     if support is not None and (support.dtype != bool or support.shape != (p,)):
         raise InputError(f"`support` must be {p} booleans, one per column, such as beta != 0.")
     return DataSet(x_train, y_train, x_test, y_test, support, binary, coefficients)
+
+
+def in_floats(task: Task) -> Task:
+    """Genotypes of a byte each are for the solver alone: other arithmetic would overflow."""
+    x_train, x_test = (
+        x if x.itemsize > 1 else x.astype(float) for x in (task.x_train, task.x_test)
+    )
+    return dataclasses.replace(task, x_train=x_train, x_test=x_test)
 
 
 def as_frame(data: Any) -> Any:
@@ -85,7 +94,8 @@ def _array(values: Any, name: str, dimensions: int) -> np.ndarray:
             f"not of {array.dtype} with shape {array.shape}. For other data, return a Sample."
         )
     # A copy: a view would lead a method, through its base, to the rows that it was cut from.
-    array = array.astype(np.float32 if array.dtype == np.float32 else np.float64)
+    is_kept = array.dtype == np.float32 or (name.startswith("x") and array.itemsize == 1)
+    array = array.astype(array.dtype if is_kept else np.float64)
     if not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinite values. Return finite numbers.")
     return array
