@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import options
 from benchmarks.cases import LASSO, RIDGE, ROWS, Case, from_table
+from benchmarks.solver_study import seconds_for_a_fit
 from dose.seeds import stream
 from dose.solver.cox import Breslow
 from dose.solver.cv import Splits, draw_folds
@@ -33,6 +34,8 @@ PEER_PYTHON = Path(os.environ.get("PEER_PYTHON", HERE.parent / ".venv/peers/bin/
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 LOSSES = {"gaussian": Gaussian, "binomial": Logistic, "breslow": Breslow}
 PEERS = ["adelie", "skglm", "celer"]
+WORKFLOW = "workflow"
+OTHERS = [WORKFLOW, *PEERS]
 PEER_REPEATS = 5
 TIGHT = 1e-11
 Grids = dict[float, np.ndarray]
@@ -106,7 +109,7 @@ def compare(
     )
     if ratios == RIDGE and case.family == "gaussian":
         lambdas = ridge_cv(case.x, case.y, Splits.from_folds(folds[0])).lambdas[0]
-        grids, peers = {0.0: lambdas * case.y.std() / len(case.y)}, []
+        grids = {0.0: lambdas * case.y.std() / len(case.y)}
     else:
         paths = Paths(case.x, case.y, LOSSES[case.family], Penalty(ratios))
         paths.tune(Splits.from_folds(folds[0]), "min")  # compiles here, and in no timed process
@@ -127,6 +130,10 @@ def compare(
         print(f"  {work:11} {name:14} {timing}  {accuracy}", flush=True)
 
     show("dose", ours, accuracy)
+    if WORKFLOW in peers:
+        seconds = seconds_for_a_fit(case, ratios, ours.seconds)
+        show(WORKFLOW, f"{seconds:8.4f} {seconds / ours.seconds:6.1f}x")
+    peers = [name for name in peers if name != WORKFLOW and judge]
     for method in ("adaptive_lasso", "scad_one_step", "scad") if peers and len(folds) > 1 else ():
         show(method, run(method, folder, case))
     folds[:PEER_REPEATS].astype(np.float64).tofile(folder / "folds")
@@ -158,7 +165,7 @@ def benchmark(row: str, cases, seed: int, peers: list[str]) -> None:
         print(f"In all: {ours:.3g} s against cv.glmnet's {theirs:.3g} s, {theirs / ours:.1f}x\n")
 
 
-def main(full: bool, seed: int, rows=tuple(ROWS), peers=PEERS) -> None:
+def main(full: bool, seed: int, rows=tuple(ROWS), peers=OTHERS) -> None:
     for row in rows:
         benchmark(row, ROWS[row](seed, full), seed, peers)
 
@@ -166,7 +173,7 @@ def main(full: bool, seed: int, rows=tuple(ROWS), peers=PEERS) -> None:
 if __name__ == "__main__":
     parser = options.parser(__doc__)
     parser.add_argument("--rows", choices=ROWS, nargs="+", default=ROWS)
-    parser.add_argument("--peers", choices=PEERS, nargs="*", default=PEERS, help="besides glmnet")
+    parser.add_argument("--peers", choices=OTHERS, nargs="*", default=OTHERS, help="besides glmnet")
     parser.add_argument("--table", help="time this table alone; its first column is the response")
     parser.add_argument("--repeats", type=int, default=1, help="of the lasso on that table")
     given = parser.parse_args()
