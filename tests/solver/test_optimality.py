@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dose.generators.toeplitz import toeplitz_blocks
 from dose.solver.cv import Splits, draw_folds
 from dose.solver.driver import Paths
-from dose.solver.losses import Gaussian
+from dose.solver.losses import Gaussian, Logistic
 from dose.solver.optimality import objective_and_violation
 from dose.solver.penalties import PAPER_RATIOS, Penalty
 
@@ -98,3 +98,22 @@ def lasso_predictions(x, y, new, penalty):
 
     lasso = make_pipeline(StandardScaler(), Lasso(penalty, tol=1e-12, max_iter=10**5))
     return lasso.fit(x, y).predict(new)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rho", [0, 0.5])
+def test_a_few_columns_that_step_together_settle_under_momentum(seed, rho):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(200, 150)) + rho * rng.normal(size=(200, 1))
+    y = 1.0 * (rng.logistic(x[:, :5].sum(axis=1) / 2) > 0)
+    paths = Paths(x, y, Logistic, Penalty.mixing(0.9), depth=0.1)
+    model = paths.tune(Splits.from_folds(np.arange(200) % 10), "min")
+    assert model.converged and np.isfinite(model.cv_error).all()
+
+
+def test_unpenalised_columns_converge_next_to_ridge_in_single_precision():
+    x, y, splits = problem(3, 80, 1200)
+    factors = np.where(np.arange(1200) < 3, 0.0, 1)
+    paths = Paths(x, y, Gaussian, Penalty.mixing([0.001, 0.01]), factors=factors)
+    assert paths.tune(splits, "min").converged
+    assert "precise" not in vars(paths.problem)

@@ -23,14 +23,14 @@ BUILT_IN = {
         "snps": BuiltIn("dose.papers.snps", 1),
     },
     "method": {
-        "ridge": BuiltIn("dose.methods.penalised", 2),
-        "lasso": BuiltIn("dose.methods.penalised", 2),
-        "elastic_net": BuiltIn("dose.methods.penalised", 2),
+        "ridge": BuiltIn("dose.methods.penalised", 3),
+        "lasso": BuiltIn("dose.methods.penalised", 3),
+        "elastic_net": BuiltIn("dose.methods.penalised", 3),
         "ridge_as_coded": BuiltIn("dose.papers.coded_ridge", 1),
-        "elastic_net_as_coded": BuiltIn("dose.papers.coded_elastic_net", 2),
+        "elastic_net_as_coded": BuiltIn("dose.papers.coded_elastic_net", 3),
         **dict.fromkeys(
             ["selection_lasso", "adaptive_lasso", "scad_one_step", "scad"],
-            BuiltIn("dose.methods.selection", 2),
+            BuiltIn("dose.methods.selection", 3),
         ),
     },
     "metric": dict.fromkeys(
@@ -42,7 +42,7 @@ BUILT_IN = {
     ),
     "stability": {
         "split": BuiltIn("dose.stability.sources", 3),
-        "select": BuiltIn("dose.stability.parts", 3),
+        "select": BuiltIn("dose.stability.parts", 4),
     },
 }
 

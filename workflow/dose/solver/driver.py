@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dose.errors import InputError
-from dose.solver import gram, newton
+from dose.solver import gram, newton, rounded
 from dose.solver.cv import Curve, Rule, Score, Splits, Tuned, scored_by_row
 from dose.solver.grid import Depth, path_lengths, relative_grid
+from dose.solver.jit.simd import LANES
 from dose.solver.losses import Loss
 from dose.solver.objective import Objective
 from dose.solver.penalties import Penalty
@@ -229,8 +230,8 @@ class Paths:
             gain = (deviance - objective.least_deviance) / null
         return path_lengths(loss.path_ends(explained, gain))
 
-    def _storage(self, n: int, p: int, loss: type[Loss]) -> tuple[type, bool]:
-        """Single precision where it is far finer than the tolerance, and whether bytes will do."""
+    def _storage(self, n: int, p: int, loss: type[Loss]) -> tuple[type, bool, int]:
+        """The precision, whether bytes will do, and what the rows are padded to a multiple of."""
         single = (
             self._tol >= _SINGLE_PRECISION_TOL
             and n * p > _SINGLE_PRECISION_VALUES
@@ -238,7 +239,8 @@ class Paths:
             and (n >= 8 * p or not self.penalty.levels_off)
         )
         needs_floats = self.penalty.two_stage or wide.shared_lanes(loss, self.ratios) > 0
-        return np.float32 if single else np.float64, self._engine is wide.walk and not needs_floats
+        is_wide, real = self._engine is wide.walk, np.float32 if single else np.float64
+        return real, is_wide and not needs_floats, rounded.ROWS if is_wide else LANES
 
 
 def _engine(n: int, p: int, loss: type[Loss], penalty: Penalty) -> Callable[[Batch, Log], None]:

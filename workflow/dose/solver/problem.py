@@ -63,13 +63,14 @@ class Problem:
         weights: np.ndarray,
         real: type = np.float64,
         keep_bytes: bool = False,
+        row_multiple: int = LANES,
     ) -> None:
         self._given, self.loss, self.real = (x, y, loss, weights), loss, real
         order = loss.order(y)
         self._order = order = order[weights[order] > 0]
         self.n, self.p = n, p = len(order), x.shape[1]
         self._in_order = n == len(x) and bool((order[1:] > order[:-1]).all())
-        self.weights = np.zeros(_whole(n, LANES))
+        self.weights = np.zeros(_whole(n, row_multiple))
         self.weights[:n] = weights[order] / weights.sum()
         self.as_bytes = keep_bytes and _fits_bytes(x)
         shape = _whole(p, BLOCK), len(self.weights)
@@ -87,7 +88,9 @@ class Problem:
 
     @cached_property
     def precise(self) -> "Problem":
-        return self if self.real is np.float64 else Problem(*self._given)
+        if self.real is np.float64:
+            return self
+        return Problem(*self._given, row_multiple=len(self.weights))
 
     @cached_property
     def products(self) -> np.ndarray:
@@ -131,6 +134,11 @@ class Problem:
         own = aligned_zeros(weights.shape, self.real)
         own[:] = weights
         return with_factors(Folded(self.x, own, mean, inverse_sd, factor), factors)
+
+    def whole(self, factors: np.ndarray) -> Folded:
+        """All rows as one fold, worked on in double precision without a copy of the columns."""
+        moments = np.array([[self._centre], [self._scale], [np.ones(len(self.x))]])
+        return with_factors(Folded(self.x, self.weights[None], *moments), factors)
 
     def shrinkage(self, data: Folded) -> float:
         """The most that any column's spread falls from all rows to a fold's training rows."""

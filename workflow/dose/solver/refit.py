@@ -36,17 +36,17 @@ def refit(
         if solved and not (entry(exact, sizes[near]) > held[near] + _BREACH).any():
             return fit, True
         working = np.concatenate([working, near])
-        data = Folded.of(problem.columns(working), problem.weights, factors[working])
         own = np.append(0, 1 + working)
         # With a ridge term, sweeps settle many columns sooner than their Hessian is formed.
         if l2 > 0 and len(working) > _MANY_COLUMNS and problem.p > problem.n / 2:
-            found = singles.solve_one(data, loss, l1, l2, _BREACH**2, fit[own])
+            data, coef = problem.whole(factors), fit[1 + working]
+            found = singles.solve_one(data, loss, working, (l1, l2), _BREACH**2, coef, eta)
         else:
+            data = Folded.of(problem.columns(working), problem.weights, factors[working])
             found = _by_newton(data, loss, l1, l2, sizes[working], concave, fit[own])
         if found is None:
             return fit, False
-        fit[own], solved = found, True
-        eta = found[0] + found[1:] @ data.x[: len(working)]
+        (fit[own], eta), solved = found, True
 
 
 def _by_newton(
@@ -57,7 +57,10 @@ def _by_newton(
     sizes: np.ndarray,
     concave: bool,
     start: np.ndarray,
-) -> np.ndarray | None:
+) -> tuple[np.ndarray, np.ndarray] | None:
     padded = np.pad(sizes, (0, len(data.x) - len(sizes)))[None]
     path = Newton(data, loss, concave).path(0, np.array([l1]), np.array([l2]), TIGHT, padded, start)
-    return np.append(path.coefs[0, 0], path.dense(len(sizes))[0]) if len(path.coefs) else None
+    if not len(path.coefs):
+        return None
+    intercept, coef = path.coefs[0, 0], path.dense(len(sizes))[0]
+    return np.append(intercept, coef), intercept + coef @ data.x[: len(coef)]

@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import models, register_model
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first parameter, unknown to mypy
 
@@ -58,22 +58,14 @@ def _pick(builder: Any, vector: Any, lanes: range) -> Any:
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments[:2]), align=4)
+        return builder.load(_address(context, builder, array, *arguments[:2]), align=1)
 
     return _Vector(array.dtype)(array, types.intp), build
 
 
-@intrinsic
-def load_as(_: Any, like: Any, array: Any, offset: Any) -> Any:
-    """As `load`, but integers take the precision of the array `like`."""
-    vector = _Vector(like.dtype)
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.load(_address(context, builder, array, *arguments[1:]), align=1)
-        whole = isinstance(array.dtype, types.Integer)
-        return builder.sitofp(value, context.get_value_type(vector)) if whole else value
-
-    return vector(like, array, types.intp), build
+def _as_real(builder: Any, value: Any, real: Any) -> Any:
+    whole = isinstance(value.type.element, ir.IntType)
+    return builder.sitofp(value, real) if whole else builder.fpext(value, real)
 
 
 @intrinsic
@@ -99,6 +91,21 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
 
     return types.void(array, types.intp, _Vector(array.dtype)), build
+
+
+@intrinsic
+def store_rounded(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Into an array of integers, which must have room for the values."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        real = arguments[2].type
+        name = f"llvm.rint.v{LANES}f{vector.dtype.bitwidth}"
+        rint = cgutils.get_or_insert_function(builder.module, ir.FunctionType(real, [real]), name)
+        whole = builder.fptosi(builder.call(rint, [arguments[2]]), ir.VectorType(_INT32, LANES))
+        narrow = builder.trunc(whole, context.get_value_type(_Vector(array.dtype)))
+        builder.store(narrow, _address(context, builder, array, *arguments[:2]), align=1)
+
+    return types.void(array, types.intp, vector), build
 
 
 @intrinsic
@@ -134,16 +141,43 @@ def zeros(_: Any, like: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, width = arguments[0], LANES
-        while width > 1:
-            width //= 2
-            halves = [_pick(builder, value, range(k, k + width)) for k in (0, width)]
-            value = builder.fadd(*halves)
-        return builder.extract_element(value, _INT32(0))
+def filled(_: Any, like: Any, value: Any) -> Any:
+    """A number in every lane, in an array's precision."""
+    vector = _Vector(like.dtype)
 
-    return vector.dtype(vector), build
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _spread(context, builder, arguments[1], value, vector)
+
+    return vector(like, value), build
+
+
+def _across_lanes(operation: Callable[[Any, Any, Any], Any]) -> Any:
+    """An intrinsic that folds a vector into one number."""
+
+    def declare(_: Any, vector: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            value, width = arguments[0], LANES
+            while width > 1:
+                width //= 2
+                halves = [_pick(builder, value, range(k, k + width)) for k in (0, width)]
+                value = operation(builder, *halves)
+            return builder.extract_element(value, _INT32(0))
+
+        return vector.dtype(vector), build
+
+    return intrinsic(declare)
+
+
+@intrinsic
+def first_lanes(_: Any, vector: Any, count: Any) -> Any:
+    """The vector with zeros after its first `count` lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        counts = _spread(context, builder, arguments[1], count, _Vector(types.int32))
+        kept = builder.icmp_signed("<", counts.type(list(range(LANES))), counts)
+        return builder.select(kept, arguments[0], arguments[0].type(None))
+
+    return vector(vector, count), build
 
 
 @intrinsic
@@ -158,40 +192,50 @@ def above(_: Any, vector: Any, limit: Any) -> Any:
     return types.int64(vector, limit), build
 
 
-def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Any:
-    """An intrinsic for `vector (operation) vector or scalar`."""
-
-    def declare(_: Any, left: Any, right: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            other = _spread(context, builder, arguments[1], right, left)
-            return operation(builder, arguments[0], other)
-
-        return left(left, right), build
-
-    return intrinsic(declare)
-
-
 def _add(builder: Any, a: Any, b: Any) -> Any:
     return builder.add(a, b) if a.type.element == _INT32 else builder.fadd(a, b, flags=_FLAGS)
 
 
-@intrinsic
-def pair_products(_: Any, vector: Any, pair: Any) -> Any:
-    """Read each lane and the scalar `pair` as two integers, multiply, and add the two products.
+def _halves(builder: Any, value: Any) -> Any:
+    """Each lane read as two integers, widened to 16 bits."""
+    narrow = ir.VectorType(ir.IntType(value.type.element.width // 2), 2 * LANES)
+    return builder.sext(builder.bitcast(value, narrow), ir.VectorType(ir.IntType(16), 2 * LANES))
 
-    This is one instruction on x86. vector: int32. pair: int32, or int16 for two bytes.
+
+@intrinsic
+def times(_: Any, vector: Any, other: Any) -> Any:
+    """The product with a vector or scalar from X or its rounded copy.
+
+    A lane of int32 holds two integers, as does one of `other`, and gives the sum of the two
+    products. That is one instruction on x86.
     """
+    kind = other if isinstance(other, _Vector) else _Vector(other)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def halves(value: Any) -> Any:
-            narrow = ir.VectorType(ir.IntType(value.type.element.width // 2), 2 * LANES)
-            return builder.sext(builder.bitcast(value, narrow), ir.VectorType(_INT32, 2 * LANES))
-
-        pairs = _spread(context, builder, arguments[1], pair, _Vector(pair))
-        products = builder.mul(halves(arguments[0]), halves(pairs))
+        left, right = arguments[0], _spread(context, builder, arguments[1], other, kind)
+        if isinstance(vector.dtype, types.Float):
+            return builder.fmul(left, _as_real(builder, right, left.type), flags=_FLAGS)
+        wide = ir.VectorType(_INT32, 2 * LANES)
+        products = builder.mul(*(builder.sext(_halves(builder, v), wide) for v in (left, right)))
         return builder.add(*(_pick(builder, products, range(k, 2 * LANES, 2)) for k in (0, 1)))
 
-    return vector(vector, pair), build
+    return vector(vector, other), build
+
+
+@intrinsic
+def zipped(_: Any, first: Any, second: Any) -> Any:
+    """From two vectors of pairs, 32 integers each: pairs of one from each, in two vectors."""
+    pairs = _Vector(types.int32)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        both, parts = [_halves(builder, value) for value in arguments], []
+        for start in (0, LANES):
+            order = [k + side for k in range(start, start + LANES) for side in (0, 2 * LANES)]
+            mixed = builder.shuffle_vector(*both, ir.VectorType(_INT32, 2 * LANES)(order))
+            parts.append(builder.bitcast(mixed, context.get_value_type(pairs)))
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(pairs, 2)(first, second), build
 
 
 @intrinsic
@@ -229,18 +273,40 @@ def _smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-def _teach(symbols: tuple[Any, ...], operation: Callable[[Any, Any, Any], Any]) -> None:
-    apply = _lanewise(operation)
+def _where_positive(builder: Any, test: Any, value: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", test, test.type(None)), value, value.type(None))
 
-    def implementation(left, right):  # type: ignore[no-untyped-def]
-        return (lambda left, right: apply(left, right)) if isinstance(left, _Vector) else None
+
+def _teach(symbols: tuple[Any, ...], operation: Callable[[Any, Any, Any], Any]) -> None:
+    def declare(_: Any) -> Any:
+        return lambda left, right: left if isinstance(left, _Vector) else None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        other = _spread(context, builder, arguments[1], *reversed(signature.args))
+        return operation(builder, arguments[0], other)
 
     for symbol in symbols:
-        overload(symbol)(implementation)
+        extending.type_callable(symbol)(declare)
+        extending.lower_builtin(symbol, _Vector, types.Any)(build)
+
+
+def larger(vector: Any, other: Any) -> Any:
+    """Lane by lane, in kernels. As with the operators, `other` may be a scalar."""
+
+
+def where_positive(test: Any, vector: Any) -> Any:
+    """The vector, with zeros in the lanes where `test` is not above zero."""
+
+
+def smaller(vector: Any, other: Any) -> Any:
+    """As `larger`."""
 
 
 _teach((operator.add, operator.iadd), _add)
 _teach((operator.sub, operator.isub), lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS))
 _teach((operator.mul,), lambda builder, a, b: builder.fmul(a, b, flags=_FLAGS))
 _teach((operator.truediv,), lambda builder, a, b: builder.fdiv(a, b))
-larger, smaller = _lanewise(_larger), _lanewise(_smaller)
+_teach((where_positive,), _where_positive)
+_teach((larger,), _larger)
+_teach((smaller,), _smaller)
+total, greatest = _across_lanes(_add), _across_lanes(_larger)

@@ -3,10 +3,23 @@
 import numpy as np
 
 from dose.solver.jit import inlined, inner
-from dose.solver.jit.simd import LANES, element, load, load_as, prefetch, store, total, zeros
+from dose.solver.jit.bits import pop_lowest
+from dose.solver.jit.simd import (
+    LANES,
+    element,
+    filled,
+    load,
+    prefetch,
+    store,
+    times,
+    total,
+    zeros,
+    zipped,
+)
 
 # Six vector sums and their operands just fit the registers of an AVX2 processor.
 TILE = 6
+_LAST_BIT = -(1 << 63)
 
 
 @inlined
@@ -14,12 +27,12 @@ def tile_starts(rows: np.ndarray, first: int, count: int, stride: int) -> tuple[
     """Offsets of six rows. Past the end, the last row repeats."""
     last = count - 1
     return (
-        rows[min(first, last)] * stride,
-        rows[min(first + 1, last)] * stride,
-        rows[min(first + 2, last)] * stride,
-        rows[min(first + 3, last)] * stride,
-        rows[min(first + 4, last)] * stride,
-        rows[min(first + 5, last)] * stride,
+        element(rows, min(first, last)) * stride,
+        element(rows, min(first + 1, last)) * stride,
+        element(rows, min(first + 2, last)) * stride,
+        element(rows, min(first + 3, last)) * stride,
+        element(rows, min(first + 4, last)) * stride,
+        element(rows, min(first + 5, last)) * stride,
     )
 
 
@@ -34,7 +47,7 @@ def tile_times_lanes(
     length: int,
     out: np.ndarray,
 ) -> None:
-    """out (6, 16) = matrix[rows[first : first + 6], :length] @ lanes[:length].
+    """out (6, 16) = matrix[rows[first : first + 6], :length] @ lanes[:length], as `times` does.
 
     The six rows from `following` on are fetched from memory meanwhile.
     """
@@ -46,12 +59,12 @@ def tile_times_lanes(
             prefetch(matrix, upcoming + start)
         for i in range(start, start + LANES):
             vector = load(lanes, i * LANES)
-            s0 += vector * element(matrix, r0 + i)
-            s1 += vector * element(matrix, r1 + i)
-            s2 += vector * element(matrix, r2 + i)
-            s3 += vector * element(matrix, r3 + i)
-            s4 += vector * element(matrix, r4 + i)
-            s5 += vector * element(matrix, r5 + i)
+            s0 += times(vector, element(matrix, r0 + i))
+            s1 += times(vector, element(matrix, r1 + i))
+            s2 += times(vector, element(matrix, r2 + i))
+            s3 += times(vector, element(matrix, r3 + i))
+            s4 += times(vector, element(matrix, r4 + i))
+            s5 += times(vector, element(matrix, r5 + i))
     for row, sums in enumerate((s0, s1, s2, s3, s4, s5)):
         store(out, row * LANES, sums)
 
@@ -86,64 +99,72 @@ def subtract_tile(
 
 
 @inlined
-def tile_dots(
-    x: np.ndarray,
-    tile: np.ndarray,
-    vector: np.ndarray,
-    start: int,
-    mask: np.ndarray,
-    mask_start: int,
-    out: np.ndarray,
-) -> None:
-    """out = x[tile] @ (mask * vector), for up to six rows. Only a single row costs less."""
-    length, size = x.shape[1], len(tile)
-    r0, r1, r2, r3, r4, r5 = tile_starts(tile, 0, size, length)
-    s0 = s1 = s2 = s3 = s4 = s5 = zeros(vector)
-    for i in range(0, length, LANES):
-        masked = load(vector, start + i) * load(mask, mask_start + i)
-        s0 += masked * load_as(vector, x, r0 + i)
-        if size > 1:
-            s1 += masked * load_as(vector, x, r1 + i)
-            s2 += masked * load_as(vector, x, r2 + i)
-            s3 += masked * load_as(vector, x, r3 + i)
-            s4 += masked * load_as(vector, x, r4 + i)
-            s5 += masked * load_as(vector, x, r5 + i)
-    for row, sums in enumerate((s0, s1, s2, s3, s4, s5)):
-        out[row] = total(sums)
+def row_dots(x: np.ndarray, rows: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
+    """out = x[rows] @ vector, in floats or in pairs of integers. `out` has room for whole tiles."""
+    length, count = x.shape[1], len(rows)
+    for first in range(0, count, TILE):
+        r0, r1, r2, r3, r4, r5 = tile_starts(rows, first, count, length)
+        s0 = s1 = s2 = s3 = s4 = s5 = zeros(vector)
+        for i in range(0, length, LANES):
+            part = load(vector, i)
+            s0 += times(part, load(x, r0 + i))
+            if count > 1:
+                s1 += times(part, load(x, r1 + i))
+                s2 += times(part, load(x, r2 + i))
+                s3 += times(part, load(x, r3 + i))
+                s4 += times(part, load(x, r4 + i))
+                s5 += times(part, load(x, r5 + i))
+        for row, sums in enumerate((s0, s1, s2, s3, s4, s5)):
+            out[first + row] = total(sums)
 
 
 @inlined
-def add_tile(
-    x: np.ndarray,
-    tile: np.ndarray,
-    weights: np.ndarray,
-    constant: float,
-    vector: np.ndarray,
-    start: int,
-    mask: np.ndarray,
-    mask_start: int,
-    fetch: tuple[int, int],
-) -> tuple[float, float]:
-    """vector += constant + weights @ x[tile]. Returns the change's masked sum and sum of squares.
+def add_rows(x: np.ndarray, rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """out += weights @ x[rows]. The weights go on with zeros to a whole tile."""
+    length = x.shape[1]
+    for first in range(0, len(rows), TILE):
+        r0, r1, r2, r3, r4, r5 = tile_starts(rows, first, len(rows), length)
+        w0, w1 = filled(out, weights[first]), filled(out, weights[first + 1])
+        w2, w3 = filled(out, weights[first + 2]), filled(out, weights[first + 3])
+        w4, w5 = filled(out, weights[first + 4]), filled(out, weights[first + 5])
+        for i in range(0, length, LANES):
+            sums = load(out, i) + times(w0, load(x, r0 + i))
+            if len(rows) > 1:
+                sums += times(w1, load(x, r1 + i))
+                sums += times(w2, load(x, r2 + i))
+                sums += times(w3, load(x, r3 + i))
+                sums += times(w4, load(x, r4 + i))
+                sums += times(w5, load(x, r5 + i))
+            store(out, i, sums)
 
-    The two rows `fetch` are asked for on the way.
+
+@inlined
+def add_paired_rows(
+    x: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    unit: float,
+    out: np.ndarray,
+    ahead: tuple[int, int],
+) -> int:
+    """As `add_rows`, with x and the weights in pairs of integers, whose product is worth `unit`.
+
+    `ahead` is a row, and bits for rows from it on. Some of those are fetched from memory on the
+    way, and the other bits returned.
     """
-    length, size = x.shape[1], len(tile)
-    r0, r1, r2, r3, r4, r5 = tile_starts(tile, 0, size, length)
-    w0, w1, w2, w3, w4, w5 = weights[0], weights[1], weights[2], weights[3], weights[4], weights[5]
-    sums = squares = zeros(vector)
-    for i in range(0, length, LANES):
-        prefetch(x, fetch[0] * length + i)
-        prefetch(x, fetch[1] * length + i)
-        change = load_as(vector, x, r0 + i) * w0 + constant
-        if size > 1:
-            change += load_as(vector, x, r1 + i) * w1
-            change += load_as(vector, x, r2 + i) * w2
-            change += load_as(vector, x, r3 + i) * w3
-            change += load_as(vector, x, r4 + i) * w4
-            change += load_as(vector, x, r5 + i) * w5
-        store(vector, start + i, load(vector, start + i) + change)
-        masked = change * load(mask, mask_start + i)
-        sums += masked
-        squares += masked * change
-    return total(sums), total(squares)
+    length, units, (base, to_fetch) = x.shape[1], filled(out, unit), ahead
+    for first in range(0, len(rows), TILE):
+        r0, r1, r2, r3, r4, r5 = tile_starts(rows, first, len(rows), length)
+        one, to_fetch = pop_lowest(to_fetch | _LAST_BIT)
+        two, to_fetch = pop_lowest(to_fetch | _LAST_BIT)
+        for i in range(0, length, LANES):
+            prefetch(x, (base + one) * length + i)
+            prefetch(x, (base + two) * length + i)
+            low = high = zeros(weights)
+            for k, (left, right) in enumerate(((r0, r1), (r2, r3), (r4, r5))):
+                both = zipped(load(x, left + i), load(x, right + i))
+                weight = element(weights, first // 2 + k)
+                low, high = low + times(both[0], weight), high + times(both[1], weight)
+            store(out, 2 * i, load(out, 2 * i) + times(units, low))
+            store(out, 2 * i + LANES, load(out, 2 * i + LANES) + times(units, high))
+    return to_fetch

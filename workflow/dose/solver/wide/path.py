@@ -8,7 +8,8 @@ from dose.solver.jit.simd import LANES
 from dose.solver.losses import Loss
 from dose.solver.problem import Problem
 from dose.solver.walk import DAMPING, Batch, Log, Solution
-from dose.solver.wide import lanes, screening, singles
+from dose.solver.wide import lanes, screening, singles, violators
+from dose.solver.wide.state import new_singles, new_sweep
 
 _FOLDS_TOGETHER = 11
 _GRAM_BYTES = 600e6
@@ -16,6 +17,7 @@ _GRAM_BYTES = 600e6
 _LEAST_SHARED_RATIO = 0.05
 _FEWEST_SHARED = 3
 _MOST_CARE = 0.02
+_NEXT_TO_RIDGE = 0.005
 _CROWDED = 6  # columns for each row
 _USUAL_DEPTH = 0.01
 _ROUNDING_ERROR = 1e-24
@@ -25,9 +27,10 @@ _LANES_PER_SCOUT = 5
 _TOL_FOR_ROUNDED_X = 3e-9
 _SLACK = 0.5  # of the largest step that the tolerance allows
 _SNAPSHOTS_KEPT, _SNAPSHOTS_KEPT_ALONE = 8, 4
+_COLUMNS_PER_ROW = 40
 _MOST_NEW_SNAPSHOTS = 6  # for one fold in one step
 # Past this many exact products for each column, new snapshots are the cheaper way.
-_DOUBTS, _DOUBTS_ALONE = 4, 0.2
+_DOUBTS, _DOUBTS_ALONE = 8, 0.2
 
 
 class _GroupFullError(Exception):
@@ -62,40 +65,46 @@ def _walk(batch: Batch, log: Log, front: "_Front") -> None:
     where = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0)), np.concatenate(log.scored)
     eta = np.zeros((len(ratios), lambdas.shape[1], ends[-1]), batch.problem.real)
     tol = max(batch.tol, _ROUNDING_ERROR) * batch.loss.tol_factor
-    step = logged = 0
+    step, logged, solved = 0, 0, np.zeros(len(ratios), int)
     while step < log.lengths.max():
         penalty, live = lambdas[:, step], ~front.failed & (step < log.lengths)
         reach = DAMPING * penalty[0] / lambdas[0, step - 1] if step > 1 else 0.0
         l1, l2 = every * penalty * ratios, penalty * (1 - ratios) / y_sd
-        care = _care(front.sizes() / rows[:, None], l2, penalty[0] / lambdas[0, 0])
+        care = _care(front.sizes() / rows[:, None], ratios, l2, penalty[0] / lambdas[0, 0])
         front.step(l1, l2, tol * (care * y_sd) ** 2, live, reach)
         eta[:, step] = front.eta[where[0], :, where[1]].T
         if front.failed.any():
-            log.converged = False
             if batch.problem.real is np.float32:
+                log.converged = False
                 return  # the driver tries again in double precision
             eta[:, step][front.failed[where[0]].T] = np.nan
+        solved += ~front.failed.any(axis=0)
         if log.whole:
             log.whole.solutions |= {(a, step): own for a, own in enumerate(front.solutions())}
         step += 1
         if log.whole and (step % _STEPS_LOGGED_TOGETHER == 0 or step >= log.lengths.max()):
             log.record(0, slice(None), eta[:, logged:step, : ends[0]], logged)
             logged = step
+    # The walk may pass the end of a path by a few steps, and a failure there does not count.
+    log.converged = bool((solved >= log.lengths).all())
     for fold, own in enumerate(np.split(eta[:, :step], ends[:-1], axis=2)):
         if fold or not log.whole:
             log.record(fold, slice(None), own)
 
 
-def _care(columns_per_row: np.ndarray, l2: np.ndarray, depth: float) -> np.ndarray:
+def _care(
+    columns_per_row: np.ndarray, ratios: np.ndarray, l2: np.ndarray, depth: float
+) -> np.ndarray:
     """What the steps' tolerance is multiplied by.
 
     A small or strongly shrunk model converges fast, and glmnet overshoots its tolerance there. So
-    do we. Far past n columns glmnet makes a single sweep, and the care fades out. The constants
-    are the loosest tried that kept us nearer the optimum than glmnet on sparse and on real data.
-    Below the usual end of a grid, the tolerance falls with lambda.
+    do we. Next to ridge, or far past n columns, glmnet makes a single sweep, and the care ends.
+    The constants are the loosest tried that kept us nearer the optimum than glmnet on sparse and on
+    real data. Below the usual end of a grid, the tolerance falls with lambda.
     """
     fading = np.maximum(columns_per_row / _CROWDED, 1) ** 3
     care = np.minimum(columns_per_row * fading / (1 + 3 * l2), 1)
+    care[:, ratios < _NEXT_TO_RIDGE] = 1
     return np.maximum(care * min(depth / _USUAL_DEPTH, 1), _MOST_CARE)
 
 
@@ -110,7 +119,7 @@ class _Front:
     def __init__(self, batch: Batch, shared: int) -> None:
         self.data, self.loss, self.rounded = batch.data, batch.loss, batch.problem.rounded
         data, folds, ratios = batch.data, len(batch.y_sd), len(batch.ratios)
-        self.split = ratios - shared
+        self.split, self.least_factor = ratios - shared, data.factor.min()
         # Neighbouring lanes want nearly the same columns, so a few look ahead for all.
         self.scouts = np.arange(ratios) < self.split
         self.scouts[self.split :: _LANES_PER_SCOUT] = self.scouts[-1] = True
@@ -118,12 +127,16 @@ class _Front:
         self.alone = folds * ratios <= LANES
         self.group = lanes.new_group(data, _slots(batch.problem) if shared else 0)
         start = batch.loss.null_eta()[:, None, None]
-        self.state = state = singles.new_singles(data, batch.loss, ratios, self.split, start)
+        self.state = state = new_singles(data, batch.loss, ratios, self.split, start)
+        self.sweep = new_sweep(state)
         self.previous = np.zeros_like(state.coef)
-        self.eta = self.last_eta = state.target - state.residual
+        self.eta = state.target - state.residual
+        self.last_eta = self.eta.copy()
         self.flagged = np.zeros((folds, ratios, len(data.x) // BLOCK), np.int64)
-        # New snapshots fill whole vectors, which the folds share out.
-        budget = min((2 if ratios > 2 else 1) * LANES, folds * ratios)
+        # New snapshots fill whole vectors, which the folds share out. A second one pays where
+        # the working sets cost more than a pass over X.
+        is_long = len(data.x) < _COLUMNS_PER_ROW * data.x.shape[1]
+        budget = min((2 if ratios > 2 and is_long else 1) * LANES, folds * ratios)
         self.quota = np.clip((budget + np.arange(folds)) // folds, 1, _MOST_NEW_SNAPSHOTS)
         depth = _SNAPSHOTS_KEPT_ALONE if ratios == 1 else _SNAPSHOTS_KEPT
         self.screen = screening.new_screen(data, ratios, depth, self.rounded.error)
@@ -135,17 +148,19 @@ class _Front:
         """Move to the next penalties. The arrays are (folds, ratios)."""
         self._look_ahead(l1, live, reach)
         self._solve(l1, l2, tol, live)
-        # A column may stay out if it violates optimality no more than those inside may.
+        # A column may stay out if its step would be no larger than those inside may take.
         slack = _SLACK * np.sqrt(tol)
+        limit = l1 + slack * l2  # for each unit of penalty factor, as the ridge term shrinks a step
         if self.alone:
             self._express(live)
         else:
-            self._renew(l1 + slack, live)
+            self._renew(limit + slack, live)
         due = live
-        while (due := self._admit_violators(l1, slack, due)).any():
+        while (due := self._admit_violators(limit, slack, due)).any():
             self._solve(l1, l2, tol, due)
             self._express(due)
-        self.last_eta, self.eta = self.eta, self.state.target - self.state.residual
+        self.last_eta, self.eta = self.eta, self.last_eta
+        np.subtract(self.state.target, self.state.residual, out=self.eta)
 
     def sizes(self) -> np.ndarray:
         """The number of columns being worked on: (folds, ratios)."""
@@ -164,12 +179,12 @@ class _Front:
 
     def _look_ahead(self, l1: np.ndarray, live: np.ndarray, reach: float) -> None:
         """Extrapolate along the path, and admit the columns that are expected to enter."""
-        change = self.eta - self.last_eta
+        change = np.subtract(self.eta, self.last_eta, out=self.last_eta)
         change *= (reach * live).astype(change.dtype)[:, :, None]
         self.state.residual[:] -= change
         asked = live & self.scouts
         self._express(asked)
-        screening.flag(
+        violators.flag(
             self.screen, self.data.factor, asked, l1 * (1 - _MARGIN), 0 * l1, self.flagged
         )
         if self.split < live.shape[1]:
@@ -187,8 +202,8 @@ class _Front:
     def _flag_doubtful(self, l1: np.ndarray, slack: np.ndarray, due: np.ndarray) -> int:
         """Flag the outside columns that the bound cannot clear, and count them."""
         screen = self.screen
-        screening.flag(screen, self.data.factor, due, l1, slack - screen.bound, self.flagged)
-        return screening.drop_members(self.flagged, self.state.member)
+        violators.flag(screen, self.data.factor, due, l1, slack - screen.bound, self.flagged)
+        return violators.drop_members(self.flagged, self.state.member)
 
     def _admit_violators(self, l1: np.ndarray, slack: np.ndarray, due: np.ndarray) -> np.ndarray:
         """Check every column outside the due working sets. Returns what must be solved again."""
@@ -197,20 +212,20 @@ class _Front:
         if self._flag_doubtful(l1, slack, due) > bearable * len(self.data.x):
             self._renew(l1 + slack, due)
             self._flag_doubtful(l1, slack, due)
-        again = screening.keep_violators(self.data, self.screen, l1, slack, flagged)
+        again = np.zeros_like(due)
+        violators.keep_violators(self.data, self.rounded, self.screen, l1, slack, flagged, again)
         self.state.member[:, :split] |= flagged[:, :split]
         again[:, split:] = again[:, split:].any(axis=1, keepdims=True) & due[:, split:]
         return again & ~self.failed
 
     def _solve(self, l1: np.ndarray, l2: np.ndarray, tol: np.ndarray, due: np.ndarray) -> None:
         data, state, split = self.data, self.state, self.split
-        # Sweeps wait on memory, so they read the rounded X where the tolerance hides its error.
-        loose = (tol > _TOL_FOR_ROUNDED_X) & (data.x.dtype == np.float32)
-        sources = (data.x, 1.0, due & ~loose), (self.rounded.whole, self.rounded.unit, due & loose)
-        for x, unit, own in sources:
-            if (left := own[:, :split].copy()).any():
-                singles.solve(data, self.loss, x, unit, state, left, l1, l2, tol)
-                self.failed[:, :split] |= left
+        if (left := due[:, :split].copy()).any():
+            quick = self.rounded if data.weights.dtype == np.float32 else None
+            # The ridge term divides a gradient's rounding error on its way into a step.
+            loose = tol * (1 + l2 * self.least_factor) ** 2 > _TOL_FOR_ROUNDED_X
+            singles.solve(data, self.loss, quick, state, self.sweep, left, l1, l2, tol, loose)
+            self.failed[:, :split] |= left
         if split < due.shape[1]:
             wanted = np.bitwise_or.reduce(self.flagged[:, split:], axis=1)
             sets, penalties = (state.member, wanted), (l1, l2, np.where(due, tol, np.inf))

@@ -13,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dose.solver.jit import inner, kernel
-from dose.solver.jit.bits import BLOCK, count_bits, pop_lowest
-from dose.solver.jit.simd import LANES, above, element, larger, load, total, zeros
-from dose.solver.jit.vectors import add_multiple, aligned_zeros, dot, prefetch_span
+from dose.solver.jit.simd import LANES, load, store_rounded, total, zeros
+from dose.solver.jit.vectors import add_multiple, aligned_zeros, dot
 from dose.solver.problem import Folded
-from dose.solver.rounded import round_vector
+from dose.solver.rounded import LENGTH, TINY, round_vector
 
 # A snapshot with less than this share new adds only rounding error to a blend.
 _LEAST_NEW = 1e-3
@@ -30,6 +29,9 @@ class Screen(NamedTuple):
     basis: np.ndarray  # (folds, depth, rows): the snapshots made orthonormal
     recipe: np.ndarray  # (folds, depth, depth): basis = recipe @ snapshot
     scaled: np.ndarray  # (folds, ratios, rows): the residuals
+    size: np.ndarray  # (folds, ratios): their lengths
+    whole: np.ndarray  # their directions, as integers
+    pairs: np.ndarray  # the same memory
     weights: np.ndarray  # (folds, rows)
     inverse_weights: np.ndarray  # the same; 0 on held-out rows
     remainder: np.ndarray  # (ratios, rows) scratch
@@ -41,6 +43,7 @@ class Screen(NamedTuple):
 def new_screen(data: Folded, ratios: int, depth: int, rounding: float) -> Screen:
     folds, rows = data.weights.shape
     dtype = data.weights.dtype
+    whole = aligned_zeros((folds, ratios, rows), np.int16)
     return Screen(
         aligned_zeros((folds, depth, rows), dtype),
         aligned_zeros((folds, depth, len(data.x)), dtype),
@@ -48,6 +51,9 @@ def new_screen(data: Folded, ratios: int, depth: int, rounding: float) -> Screen
         aligned_zeros((folds, depth, rows), dtype),
         np.zeros((folds, depth, depth)),
         aligned_zeros((folds, ratios, rows), dtype),
+        np.zeros((folds, ratios)),
+        whole,
+        whole.view(np.int32),
         data.weights,
         1 / np.where(data.weights > 0, data.weights, np.inf),
         aligned_zeros((ratios, rows), dtype),
@@ -78,6 +84,10 @@ def _express_fold(
             excess = dot(own, 0, working, 0, len(own))  # without it, columns need no centring
             for i in range(len(own)):
                 scaled[ratio, i] = remainder[ratio, i] = own[i] * working[i] - weights[i] * excess
+            start = ratio * len(own)
+            size = screen.size[fold, ratio] = np.sqrt(dot(scaled, start, scaled, start, len(own)))
+            for i in range(start, start + len(own), LANES):
+                store_rounded(screen.whole[fold], i, load(scaled, i) * (LENGTH / (size + TINY)))
             for m in range(screen.blend.shape[2]):
                 screen.blend[fold, ratio, m] = 0
     _absorb(screen, fold, 0, screen.basis.shape[1], due)
@@ -87,7 +97,7 @@ def _express_fold(
 def _absorb(screen: Screen, fold: int, first: int, stop: int, due: np.ndarray) -> None:
     """Move what some basis vectors explain from the remainders into the blends."""
     basis, recipe, blend = screen.basis[fold], screen.recipe[fold], screen.blend[fold]
-    scaled, remainder = screen.scaled[fold], screen.remainder
+    remainder = screen.remainder
     depth, rows = basis.shape
     for k in range(first, stop):
         for ratio in range(len(remainder)):
@@ -102,7 +112,7 @@ def _absorb(screen: Screen, fold: int, first: int, stop: int, due: np.ndarray) -
             for i in range(0, rows, LANES):
                 part = load(remainder, ratio * rows + i)
                 squares += part * load(screen.inverse_weights, fold * rows + i) * part
-            length = np.sqrt(dot(scaled, ratio * rows, scaled, ratio * rows, rows))
+            length = screen.size[fold, ratio]
             screen.bound[fold, ratio] = np.sqrt(total(squares)) + length * screen.rounding[fold]
 
 
@@ -168,88 +178,3 @@ def renew(
             taken[count, 0], taken[count, 1] = fold, slot
             count += 1
     return whole, taken[:count]
-
-
-@kernel
-def flag(
-    screen: Screen,
-    factor: np.ndarray,
-    due: np.ndarray,
-    l1: np.ndarray,
-    offset: np.ndarray,
-    flagged: np.ndarray,
-) -> None:
-    """Set `flagged` (folds, ratios, words) where a blended |gradient| > l1 * factor + offset."""
-    gradient, blend = screen.gradient, screen.blend
-    (folds, ratios, depth), columns = blend.shape, gradient.shape[2]
-    flagged[:] = 0
-    for fold in range(folds):
-        for block in range(columns // BLOCK if due[fold].any() else 0):
-            for m in range(depth):
-                prefetch_span(gradient, (fold * depth + m) * columns + (block + 2) * BLOCK, BLOCK)
-            prefetch_span(factor, fold * columns + (block + 2) * BLOCK, BLOCK)
-            for ratio in range(ratios):
-                if not due[fold, ratio]:
-                    continue
-                s0 = s1 = s2 = s3 = zeros(gradient)
-                for m in range(depth):
-                    at = (fold * depth + m) * columns + block * BLOCK
-                    weight = element(blend, (fold * ratios + ratio) * depth + m)
-                    s0 += load(gradient, at) * weight
-                    s1 += load(gradient, at + LANES) * weight
-                    s2 += load(gradient, at + 2 * LANES) * weight
-                    s3 += load(gradient, at + 3 * LANES) * weight
-                word = 0
-                for part, s in enumerate((s0, s1, s2, s3)):
-                    own = load(factor, fold * columns + block * BLOCK + part * LANES)
-                    limit = own * l1[fold, ratio] + offset[fold, ratio]
-                    word |= above(larger(s, s * -1.0), limit) << part * LANES
-                flagged[fold, ratio, block] = word
-
-
-@kernel
-def drop_members(flagged: np.ndarray, member: np.ndarray) -> int:
-    """Clear the flags of columns that are in their working sets, and count the rest."""
-    count = 0
-    for fold in range(len(flagged)):
-        for ratio in range(flagged.shape[1]):
-            own, inside = flagged[fold, ratio], member[fold, min(ratio, member.shape[1] - 1)]
-            for block in range(len(own)):
-                own[block] &= ~inside[block]
-                count += count_bits(own[block])
-    return count
-
-
-@kernel
-def keep_violators(
-    data: Folded, screen: Screen, l1: np.ndarray, slack: np.ndarray, flagged: np.ndarray
-) -> np.ndarray:
-    """Clear each flag whose exact gradient is within l1 * factor + slack.
-
-    Returns whether any is left: (folds, ratios).
-    """
-    x, inverse_sd, scaled = data.x, data.inverse_sd, screen.scaled
-    folds, ratios, rows = scaled.shape
-    needed, left = np.zeros(flagged.shape[2] + 1, np.int64), np.zeros((folds, ratios), np.bool_)
-    for fold in range(folds):
-        for ratio in range(ratios):
-            for block in range(flagged.shape[2]):
-                needed[block] |= flagged[fold, ratio, block]
-    for block in range(flagged.shape[2]):
-        to_fetch = needed[block + 1]
-        for fold in range(folds):
-            for ratio in range(ratios if needed[block] else 0):
-                word = flagged[fold, ratio, block]
-                while word:
-                    if to_fetch:
-                        bit, to_fetch = pop_lowest(to_fetch)
-                        prefetch_span(x, ((block + 1) * BLOCK + bit) * rows, rows)
-                    bit, word = pop_lowest(word)
-                    j = block * BLOCK + bit
-                    product = dot(x, j * rows, scaled, (fold * ratios + ratio) * rows, rows)
-                    limit = l1[fold, ratio] * data.factor[fold, j] + slack[fold, ratio]
-                    if abs(product) * inverse_sd[fold, j] <= limit:
-                        flagged[fold, ratio, block] ^= 1 << bit
-                    else:
-                        left[fold, ratio] = True
-    return left

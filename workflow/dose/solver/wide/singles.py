@@ -9,11 +9,12 @@ import numpy as np
 
 from dose.solver.jit import inner, kernel
 from dose.solver.jit.bits import BLOCK, pop_lowest
-from dose.solver.jit.vectors import add_multiple, aligned_zeros, dot
+from dose.solver.jit.vectors import add_multiple, dot
 from dose.solver.losses import Loss
-from dose.solver.order import new_state
 from dose.solver.problem import Folded
-from dose.solver.wide.sweep import Singles, new_sweep, sweep_once
+from dose.solver.rounded import Rounded, scale_for
+from dose.solver.wide.state import Singles, Sweep, new_singles, new_sweep
+from dose.solver.wide.sweep import sweep_once
 
 MAX_SWEEPS = 100_000
 _MAX_SINGLE_PRECISION_SWEEPS = 3000  # by then rounding errors are the likely cause
@@ -25,32 +26,28 @@ _MOST_MOMENTUM = 0.9
 _RESTART = 3  # times the least squared step so far
 
 
-def new_singles(data: Folded, loss: Loss, ratios: int, singles: int, eta: np.ndarray) -> Singles:
-    """With no coefficients, at linear predictors `eta` that broadcast to (folds, ratios, rows)."""
-    (folds, rows), columns, real = data.weights.shape, len(data.x), data.weights.dtype
-    residual = aligned_zeros((folds, ratios, rows), real)
-    target, curvature = aligned_zeros((2, folds, 1 if loss.quadratic else ratios, rows), real)
-    target[:], curvature[:] = loss.y if loss.quadratic else eta, data.weights[:, None]
-    residual[:] = target - eta
-    coef = np.zeros((folds, singles, columns), real)
-    earlier, relative = np.ones((2, *((1, 1, 1) if loss.quadratic else coef.shape)), real)
-    member = np.zeros((folds, singles + 1, columns // BLOCK), np.int64)
-    return Singles(
-        coef, earlier, relative, residual, target, curvature, member, new_state(), loss.quadratic
-    )
-
-
 def solve_one(
-    data: Folded, loss: Loss, l1: float, l2: float, tol: float, start: np.ndarray
-) -> np.ndarray | None:
-    """One fit on all of `data`, from and to the intercept and coefficients. None if it fails."""
-    count, one = len(start) - 1, np.ones((1, 1))
-    state = new_singles(data, loss, 1, 1, start[0] + start[1:] @ data.x[:count])
-    state.coef[0, 0, :count], state.member[:] = start[1:], -1
-    solve(data, loss, data.x, 1.0, state, due := one > 0, l1 * one, l2 * one, tol * one)
-    if due.any():
-        return None
-    return np.append((state.target - state.residual)[0] @ data.weights[0], state.coef[0, 0, :count])
+    data: Folded,
+    loss: Loss,
+    columns: np.ndarray,
+    penalty: tuple[float, float],
+    tol: float,
+    start: np.ndarray,
+    eta: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """One fit of some columns, from the coefficients `start` and their linear predictor.
+
+    Returns the intercept and coefficients, and their linear predictor. None if it fails.
+    """
+    state, due = new_singles(data, loss, 1, 1, eta), np.ones((1, 1), bool)
+    member = np.zeros(len(data.x), bool)
+    member[columns], state.coef[0, 0, columns] = True, start
+    state.member[:] = np.packbits(member, bitorder="little").view(np.int64)
+    l1, l2, tols = np.multiply.outer([*penalty, tol], due)
+    solve(data, loss, None, state, new_sweep(state), due, l1, l2, tols, ~due)
+    eta = (state.target - state.residual)[0, 0]
+    found = np.append(eta @ data.weights[0], state.coef[0, 0, columns])
+    return None if due.any() else (found, eta)
 
 
 @kernel
@@ -106,22 +103,23 @@ def _push(
 def solve(
     data: Folded,
     loss: Loss,
-    x: np.ndarray,
-    unit: float,
+    rounded: Rounded | None,
     state: Singles,
+    sweep: Sweep,
     due: np.ndarray,
     l1: np.ndarray,
     l2: np.ndarray,
     tol: np.ndarray,
+    loose: np.ndarray,
 ) -> None:
     """Sweep each due (fold, single) until no squared step reaches its `tol`.
 
-    The columns are x * unit: `data.x` or its rounded copy. Only fits that fail are left due.
+    The rounded X, if given, serves the `loose` ones. Only fits that fail are left due.
     """
     folds, singles = due.shape
-    sweep, real = new_sweep(state), state.coef.dtype
+    real = state.coef.dtype
     largest, before, run = sweep.largest, np.zeros((folds, singles)), np.zeros((folds, singles))
-    eta, etas = np.empty(x.shape[1], real), np.zeros(state.target.shape, real)
+    eta, etas = np.empty(data.x.shape[1], real), np.zeros(state.target.shape, real)
     for sweeps in range(MAX_SWEEPS if eta.itemsize == 8 else _MAX_SINGLE_PRECISION_SWEEPS):
         remaining = 0
         for f in range(folds):
@@ -138,10 +136,15 @@ def solve(
                 sweep.mass[f, s], moved = _renew(loss, state, f, s, eta)
                 due[f, s] = not (sweeps and largest[f, s] < tol[f, s] and moved < tol[f, s])
                 largest[f, s], sweep.intercept[f, s], remaining = 0, 0, remaining + due[f, s]
+                sweep.width[f, s] = sweep.width[f, s] if sweeps else sweep.widest
+                sweep.scale[f, s] = 0
+                if rounded is not None and loose[f, s]:
+                    weights = state.curvature[f, min(s, state.curvature.shape[1] - 1)]
+                    sweep.scale[f, s] = scale_for(state.residual[f, s], weights)
         if not remaining:
             return
         measure = not state.quadratic and (sweeps + 1) % _MEASURE_EVERY == 0
-        sweep_once(data, x, unit, state, due, l1, l2, sweep, measure)
+        sweep_once(data, rounded, state, sweep, due, l1, l2, measure)
 
 
 @inner
