@@ -1,13 +1,12 @@
 """Where adaptive points go, and that they bias no mean and no test."""
 
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.adaptive_studies import run_study
 from dose.analysis.job import analyse
 from dose.analysis.layout import Layout
 from dose.analysis.spec import Analysis
@@ -17,7 +16,6 @@ from dose.design.spec import Design
 from dose.errors import InputError
 from dose.study.load import parse_study
 
-KNOWN = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/adaptive_studies.py"))
 UNIT = {"range": [0, 1]}
 FACTORS = {"x": UNIT, "n": {"range": [10, 1000], "integer": True, "log": True}}
 
@@ -32,7 +30,7 @@ def border(at, rng):
 
 
 def run(*waves, draw=border, factors=FACTORS):
-    return KNOWN["run_study"]({"simulations": list(waves), "factors": factors}, draw, 1)
+    return run_study({"simulations": list(waves), "factors": factors}, draw, 1)
 
 
 def adaptive_points(results):

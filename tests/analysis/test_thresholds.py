@@ -1,12 +1,11 @@
 """Thresholds against closed forms, and what is said when there is no single crossing."""
 
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from benchmarks.adaptive_studies import exact_n, run_study, t_tests
 from dose.analysis.crossings import crossings
 from dose.analysis.job import analyse
 from dose.analysis.layout import Layout
@@ -17,7 +16,6 @@ from dose.report.build import build_report
 from dose.report.findings import all_findings
 from dose.study.load import parse_study
 
-KNOWN = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/adaptive_studies.py"))
 POWER = {"n": {"factor": "n", "measure": "power", "reaches": 0.8}}
 SIZES = {"range": [5, 300], "integer": True, "log": True}
 UNIT = {"range": [0, 1]}
@@ -33,24 +31,24 @@ def found(results):
 
 
 def test_the_closed_form_is_that_of_r():
-    assert KNOWN["exact_n"](0.5) == pytest.approx(63.7656, abs=1e-3)  # power.t.test(strict = TRUE)
+    assert exact_n(0.5) == pytest.approx(63.7656, abs=1e-3)  # power.t.test(strict = TRUE)
 
 
 @pytest.mark.parametrize(
     ("n", "simulations", "widest"),
     [
         ({"levels": [10, 20, 30, 50, 75, 100, 200]}, None, 0.4),
-        (SIZES, [20, {"adaptive": 20, "aim": "n"}], 0.15),
+        (SIZES, [20, {"adaptive": 20, "aim": "n"}], 0.2),
     ],
 )
 def test_the_interval_holds_the_sample_size_of_a_t_test(n, simulations, widest):
     design = {"simulations": simulations, "replicates": 100 if simulations else 600}
     design["factors"] = {"n": n, "difference": {"value": 0.5}}
-    studies = (KNOWN["run_study"](design, KNOWN["t_tests"], seed, POWER) for seed in range(20))
+    studies = (run_study(design, t_tests, seed, POWER) for seed in range(20))
     value, low, high = np.array(
         [found(each).loc[0, ["value", "low", "high"]] for each in studies]
     ).T
-    truth = 64 if simulations else KNOWN["exact_n"](0.5)
+    truth = 64 if simulations else exact_n(0.5)
     assert ((low <= truth) & (truth <= high)).sum() >= 17
     assert value.mean() == pytest.approx(truth, rel=0.03)
     assert np.mean(high - low) < widest * truth

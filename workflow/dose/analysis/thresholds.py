@@ -107,13 +107,14 @@ def threshold_tables(layout: Layout, settings: Analysis) -> tuple[pd.DataFrame, 
 
 def _bands(curves: Curves) -> Iterator[tuple[Curve, np.ndarray, np.ndarray, np.ndarray]]:
     """Where most fits give a value: the factor, the mean and half its 95% interval's width."""
-    model, units = Surrogate(curves.layout, curves.gaps), np.eye(len(curves.methods))
-    lacking = Surrogate(curves.layout, 1.0 * np.isnan(curves.gaps))
+    # Smoothed even at a grid's own levels, or the curve would jump there.
+    model = Surrogate(curves.layout, curves.gaps).smoothed
+    lacking = Surrogate(curves.layout, 1.0 * np.isnan(curves.gaps)).smoothed
     for curve in curves:
-        mean, covariance = model.joint(curve.settings, units[curve.column])
-        reach = CRITICAL_T * np.sqrt(covariance.diagonal().clip(0))
-        kept = lacking.joint(curve.settings, units[curve.column])[0] <= MOSTLY_FAILS
-        yield curve, curves.values()[kept], mean[kept], reach[kept]
+        (means, covariance), j = model.predict(curve.settings), curve.column
+        reach = CRITICAL_T * np.sqrt(covariance[:, j, j])
+        kept = lacking.predict(curve.settings)[0][:, j] <= MOSTLY_FAILS
+        yield curve, curves.values()[kept], means[kept, j], reach[kept]
 
 
 def _rounded(crossing: Crossing, factor: Factor) -> Crossing:
