@@ -250,6 +250,7 @@ def test_failures_and_gaps_in_the_design_give_no_numbers(make_results, written, 
     results = make_results({"rows": rows, "factors": {"x": UNIT}}, methods, noise=0)
     reader = Reader(open_page(written(results)[1]))
     assert reader.page.locator("select:visible").count() == 2  # one factor leaves no axes to pick
+    assert not reader.page.locator("#explorer-limit").is_visible()
     assert reader.text("verdict") == "fragile wins."
     found = WinnerMap(Layout(results), "mse").at(pd.DataFrame({"x": [8.5 / 16]}))
     assert_shows(reader.table("estimates")["estimate"][1], *(each[0, 1] for each in found.expected))

@@ -51,9 +51,8 @@ def grids(layout: Layout, axes: list[str]) -> list[tuple[pd.DataFrame, pd.DataFr
 
 def cell_centres(dimension: Dimension, steps: int = MAP_CELLS) -> tuple[np.ndarray, list[str]]:
     """The places of a map's cells along one factor, and their values as text."""
-    bins = dimension.bins(steps)
-    if not bins.coarse:
-        return np.array([dimension.place_of(value) for value in dimension.values]), bins.labels
+    if dimension.count(steps) == len(values := dimension.values):
+        return np.array(list(map(dimension.place_of, values))), list(map(show, values))
     places = (np.arange(steps) + 0.5) / steps
     return places, [show(value) for value in dimension.factor.from_unit(places)]
 

@@ -5,7 +5,7 @@ class Chart {
   constructor(host, look, onPick) {
     const plot = Bokeh.Plotting.figure({
       x_range: [0, 1], y_range: [0, 1], tools: [], toolbar_location: null,
-      sizing_mode: "stretch_both", min_border_right: 28, min_border_top: 10,
+      sizing_mode: "stretch_both", min_border_left: 28, min_border_right: 28, min_border_top: 10,
       outline_line_color: look.ink,
     });
     const layer = (glyph, places, style) => {

@@ -85,7 +85,7 @@ class Explorer {
       select.disabled = !axes.includes(factor) && !this.canSet(factor);
     });
     part("others").hidden = atlas.factors.length === axes.length;
-    part("limit").hidden = !part("controls").querySelector(":disabled");
+    part("limit").hidden = !part("controls").querySelector("label:not([hidden]) :disabled");
   }
 
   draw() {
