@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
 def paper(seed: int, full: bool) -> Iterator[Case]:
     """A Latin hypercube, so that a few points still span each range."""
-    rng, points = stream(seed, "points"), 2 if full else 1
+    rng, points = stream(seed, "points"), 4 if full else 1
     columns = [
         factor.from_unit((rng.permutation(points) + rng.random(points)) / points).tolist()
         for factor in PAPER.values()
