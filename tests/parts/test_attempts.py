@@ -183,3 +183,25 @@ def test_a_generators_genotypes_stay_bytes_for_the_solver_and_are_floats_for_all
     ):
         first, second = (attempt(each, **keys).fit.predictions for each in (as_bytes, as_floats))
         assert first == pytest.approx(second, abs=1e-6)
+
+
+def test_what_a_fit_leaves_in_a_cycle_is_freed_before_it_piles_up(attempts, write):
+    write(
+        "m.py",
+        """
+        import time, weakref
+
+        class Model:
+            alive = weakref.WeakSet()
+
+        def fit(data):
+            model = Model()
+            model.itself = model
+            Model.alive.add(model)
+            time.sleep(0.1)
+            if len(Model.alive) > 12:
+                raise MemoryError
+            return {"estimate": 1}
+        """,
+    )
+    assert {each.status for each in attempts(None, range(16), use="m.py:fit")} == {"ok"}

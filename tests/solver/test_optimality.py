@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,7 +11,7 @@ from dose.solver.cv import Splits, draw_folds
 from dose.solver.driver import Paths
 from dose.solver.losses import Gaussian, Logistic
 from dose.solver.optimality import objective_and_violation
-from dose.solver.penalties import PAPER_RATIOS, Penalty
+from dose.solver.penalties import PAPER_RATIOS, PENALTIES, Penalty
 
 
 def problem(seed, n, p, phi=0.2, rho=0.5, folds=5):
@@ -116,4 +119,20 @@ def test_unpenalised_columns_converge_next_to_ridge_in_single_precision():
     factors = np.where(np.arange(1200) < 3, 0.0, 1)
     paths = Paths(x, y, Gaussian, Penalty.mixing([0.001, 0.01]), factors=factors)
     assert paths.tune(splits, "min").converged
-    assert "precise" not in vars(paths.problem)
+    assert "_in_double_precision" not in vars(paths.problem)
+
+
+@pytest.mark.parametrize("penalty", PENALTIES.values())
+@pytest.mark.parametrize("shape", [(60, 8), (40, 300)])
+def test_a_fit_frees_its_copy_of_x_without_the_collector(penalty, shape):
+    x, y, splits = problem(1, *shape)
+    Paths(x, y, Gaussian, penalty).tune(splits, "min")  # compiling makes cycles of its own
+    gc.disable()
+    try:
+        paths = Paths(x, y, Gaussian, penalty)
+        paths.tune(splits, "min")
+        held = weakref.ref(paths.problem)
+        del paths
+        assert held() is None
+    finally:
+        gc.enable()

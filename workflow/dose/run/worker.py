@@ -32,6 +32,7 @@ from dose.store.values import pack
 
 MAX_MESSAGE_LENGTH = 500
 _SECONDS_UNSAVED = 0.02  # the most work that a kill can lose, besides the fit in hand
+_SECONDS_UNTIDIED = 0.1
 _STATUSES: dict[type, Status] = {
     InvalidAnswerError: "invalid",
     CrashedError: "crashed",
@@ -80,7 +81,7 @@ class Worker:
             step = Blocks(order, self._generator, fitter, tracker, step, self._is_inspected)
         is_users = bool(method and method.source_file)
         streams, setting, unsaved = GlobalStreams(), None, []
-        start = due = monotonic()
+        start = due = tidy = monotonic()
         with Path(order.journal).open("ab", buffering=0) as journal:
             for position, (scenario, replicate) in enumerate(order.simulations):
                 if setting is None or setting.scenario is not scenario:
@@ -94,6 +95,9 @@ class Worker:
                 if (now := monotonic()) >= due:
                     self._save(unsaved, journal)
                     due = (after := monotonic()) + max(_SECONDS_UNSAVED, 10 * (after - now))
+                if now >= tidy:  # Python counts objects, so one large array in a cycle could linger
+                    gc.collect()
+                    tidy = (after := monotonic()) + max(_SECONDS_UNTIDIED, 50 * (after - now))
                 if now - start >= order.enough_seconds and record.status == "ok":
                     break
                 if is_users and (record.seconds > DEAR_SECONDS or record.status in _R_HAS_ENDED):

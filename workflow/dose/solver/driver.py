@@ -12,7 +12,7 @@ import numpy as np
 from dose.errors import InputError
 from dose.solver import gram, newton, rounded
 from dose.solver.cv import Curve, Rule, Score, Splits, Tuned, scored_by_row
-from dose.solver.grid import Depth, path_lengths, relative_grid
+from dose.solver.grid import Depth, relative_grid
 from dose.solver.jit.simd import LANES
 from dose.solver.losses import Loss
 from dose.solver.objective import Objective
@@ -138,7 +138,7 @@ class Paths:
             return [Score(np.full((*lambdas.shape, 1), np.nan), np.ones(1))]
         whole = None
         if self._whole is None and not at:
-            whole = self._whole = WholePaths(lambdas.shape, self._lengths)
+            whole = self._whole = WholePaths(lambdas.shape, self.objective.path_lengths)
             train, test = (np.vstack([problem.weights, weights]) for weights in (train, test))
             totals = np.append(1, totals)
 
@@ -219,16 +219,6 @@ class Paths:
         self.grid, self._converged = np.outer(tops, shares), True
         self._whole = None
         self._stretches, self._models = stretches, dict[tuple[int, int], Model]()
-
-    def _lengths(self, deviance: np.ndarray) -> np.ndarray:
-        """glmnet ends a path when little was gained. One that levels off, when little is left."""
-        objective, loss = self.objective, self.problem.loss
-        null = objective.null_deviance or 1
-        explained = 1 - deviance / null
-        gain = loss.gain(explained)
-        if self.penalty.levels_off:
-            gain = (deviance - objective.least_deviance) / null
-        return path_lengths(loss.path_ends(explained, gain))
 
     def _storage(self, n: int, p: int, loss: type[Loss]) -> tuple[type, bool, int]:
         """The precision, whether bytes will do, and what the rows are padded to a multiple of."""

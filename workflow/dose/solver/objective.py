@@ -6,6 +6,7 @@ import numpy as np
 
 from dose.errors import InputError
 from dose.solver.first_stage import FirstStage, first_stage
+from dose.solver.grid import path_lengths
 from dose.solver.losses import residual_at
 from dose.solver.newton import TIGHT, Newton
 from dose.solver.penalties import Penalty, entry
@@ -63,6 +64,15 @@ class Objective:
             return 0.0
         eta = stage.intercept + self.problem.combined(np.arange(p), stage.coef)
         return float(self.loss.deviance(0, eta))
+
+    def path_lengths(self, deviance: np.ndarray) -> np.ndarray:
+        """glmnet ends a path when little was gained. One that levels off, when little is left."""
+        loss, null = self.problem.loss, self.null_deviance or 1
+        explained = 1 - deviance / null
+        gain = loss.gain(explained)
+        if self.penalty.levels_off:
+            gain = (deviance - self.least_deviance) / null
+        return path_lengths(loss.path_ends(explained, gain))
 
     def sizes(self, lambdas: np.ndarray) -> np.ndarray:
         """What `slope` is taken at on all rows, for a whole grid: (1 or steps, columns)."""

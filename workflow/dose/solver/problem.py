@@ -86,10 +86,13 @@ class Problem:
         self._scale = padded(1 / sd if self.as_bytes else np.isfinite(sd), self._centre)
         self._noise = padded(rounding(x) * mean / sd, self._centre)
 
-    @cached_property
+    @property
     def precise(self) -> "Problem":
-        if self.real is np.float64:
-            return self
+        # To cache itself would be a cycle, and keep its copy of X until the collector next runs.
+        return self if self.real is np.float64 else self._in_double_precision
+
+    @cached_property
+    def _in_double_precision(self) -> "Problem":
         return Problem(*self._given, row_multiple=len(self.weights))
 
     @cached_property
