@@ -11,10 +11,9 @@ from benchmarks.surrogate import REPRODUCTION, on_the_paper
 from benchmarks.surrogate_models import dose, trees
 from benchmarks.surrogate_surfaces import TENTHS, crowded, design, layout_of, smooth, trial
 from dose.adviser import advise
-from dose.analysis import likelihood
-from dose.analysis.kernel import Axis
 from dose.analysis.layout import Layout
-from dose.analysis.surrogate import CRITICAL_T, Surrogate
+from dose.analysis.surrogate import CRITICAL_T, Surrogate, likelihood
+from dose.analysis.surrogate.kernel import Axis
 from dose.results import DATA_SET
 from dose.seeds import stream
 
@@ -172,3 +171,23 @@ def test_a_level_without_any_value_is_not_averaged_over(make_results):
     design = {"simulations": 60, "factors": {"x": UNIT, "y": {"levels": [0, 1, 2]}}}
     layout = Layout(make_results(design, {"a": lambda at: (1.0 * at["y"]).where(at["y"] > 0)}))
     assert Surrogate(layout, layout.losses("mse")).predict(ALONG_X).mean == pytest.approx(1.5, 0.07)
+
+
+def test_replicates_that_all_say_yes_leave_room_for_a_no(make_results):
+    method = {"a": lambda at: 1.0 * (at["x"] > 0)}
+    layout = Layout(make_results({"replicates": 20, "factors": {"x": STEPS}}, method, noise=0))
+    found = Surrogate(layout, layout.losses("mse")).predict(pd.DataFrame({"x": [1.0]}))
+    exact = 0.025 ** (1 / 20)  # Clopper and Pearson's lower bound
+    assert found.mean - CRITICAL_T * found.se == pytest.approx(exact, abs=0.02)
+
+
+def test_a_large_tables_rows_are_sampled_and_the_error_of_that_counts(make_results):
+    found = []
+    for seed in range(6):
+        rows = pd.DataFrame(stream(seed).random((4_000, 2)), columns=["x", "y"])
+        method = {"a": lambda at: at["x"] + 5 * at["y"]}
+        layout = Layout(make_results(SQUARE | {"rows": rows}, method, noise=0.01, seed=seed))
+        averaged = Surrogate(layout, layout.losses("mse")).predict(ALONG_X)
+        found.append(held(averaged, ALONG_X.to_numpy() + 5 * rows["y"].mean()))
+        assert averaged.se.max() < 0.06
+    assert np.mean(found) >= 0.8

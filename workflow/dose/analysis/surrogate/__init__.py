@@ -15,9 +15,9 @@ from scipy import stats
 from scipy.spatial import KDTree
 
 from dose.analysis.layout import WELL_REPLICATED, Layout
-from dose.analysis.replicated import OwnMeans
-from dose.analysis.smoothed import Smoothed
 from dose.analysis.summary import ALL_FAIL, MOSTLY_FAILS, UNSCORED
+from dose.analysis.surrogate.replicated import OwnMeans
+from dose.analysis.surrogate.smoothed import Smoothed
 from dose.analysis.units import deal
 from dose.seeds import stream
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from dose.analysis.caution import CautiousPrior, reined, widened
-from dose.analysis.kernel import Axis, Places, matern
-from dose.analysis.likelihood import Points, learn
+from dose.analysis.surrogate.caution import CautiousPrior, reined, widened
+from dose.analysis.surrogate.kernel import Axis, Places, matern
+from dose.analysis.surrogate.likelihood import Points, learn
 
 _MOST_CANDIDATES, _MOST_ANCHORS = 1_000, 400
 _CHUNK = 256
@@ -23,6 +23,7 @@ class Spread(NamedTuple):
 
     places: Places
     weights: np.ndarray  # they sum to 1
+    unseen: float = 0.0  # of a sample of the places: its mean's variance, as a share of one's
 
 
 NO_OTHERS = Spread(Places([], np.empty((1, 0))), np.ones(1))
@@ -55,19 +56,21 @@ class Process:
         self.centre = np.median(values[known])
         self.unit = linalg.norm(values[known] - values[known].mean()) / np.sqrt(known.sum())
         values = (values - self.centre) / self.unit
-        self.seen = np.nanmin(values), np.nanmax(values)
+        self.extremes = np.nanmin(values), np.nanmax(values)
         seen, data = sample.summarised(values, known)
         # Without replicates, the luck that a family shares would pass for the surface.
         order = rng.permutation(len(seen))
         one_each = order[np.unique(sample.families[seen][order], return_index=True)[1]]
         likeliest = learn(sample.axes, data if data.freedom.any() else data.take(one_each), rng)
         self.prior = CautiousPrior(likeliest, data)
-        amplitude, sd = self.prior.sizes(Places.whole(data.places))
-        noise = np.zeros(len(sample.places))  # the variance of one simulation at each point
-        noise[seen] = sd**2
-        noise *= np.bincount(sample.families)[sample.families]  # at worst, a family strays as one
-        self._choose_anchors(data.places, amplitude, np.sqrt(noise[seen] / data.counts), rng)
+        amplitude, sd = self.prior.sizes(Places.whole(sample.places))
+        noise = sd**2 * np.bincount(sample.families)[sample.families]  # as if each strayed as one
+        self._choose_anchors(data.places, amplitude[seen], np.sqrt(noise[seen] / data.counts), rng)
+        self._condition(sample, values, noise)
 
+    def _condition(self, sample: Sample, values: np.ndarray, noise: np.ndarray) -> None:
+        """Weigh the anchors by all folds, and guess each fold from the others."""
+        known = ~np.isnan(values)
         folds = [sample.folds == fold for fold in np.unique(sample.folds)]
         parts = (sample.summarised(values, known & fold) for fold in folds)
         evidence = [self._evidence(part, noise[points]) for points, part in parts]
@@ -92,7 +95,9 @@ class Process:
             variance[rows] = prior - features**2 @ self.explained
             flattened[rows] = features @ (self.weights * (1 - self.explained))
         se = widened(variance, flattened)
-        return self.centre + self.unit * reined(mean, se, self.seen), self.unit * se
+        if others.unseen:
+            se = np.sqrt(se**2 + others.unseen * self._variation(places, others))
+        return self.centre + self.unit * reined(mean, se, self.extremes), self.unit * se
 
     def joint(self, places: Places, others: Spread) -> tuple[np.ndarray, np.ndarray]:
         """Those means, and the covariance of their errors before these are widened."""
@@ -140,6 +145,17 @@ class Process:
             shares = self.prior.sizes(chunk, others.places)[0] * others.weights
             cross = matern(stretched[:, rows], anchors, longest) * (shares @ to_anchors)
             yield rows, cross + 1, np.vecdot(shares @ among, shares) + 1
+
+    def _variation(self, places: Places, others: Spread) -> np.ndarray:
+        """The fitted surface's variance over the `others`, at each place."""
+        kernel, heights = self.prior.kernel, self.heights * (self.basis @ self.weights)
+        to_anchors = kernel.correlation(others.places, self.anchors.along(others.places)) * heights
+        found = []
+        for start in range(0, len(places.at), _CHUNK):
+            chunk = Places(places.axes, places.at[start : start + _CHUNK])
+            surface = kernel.correlation(chunk, self.anchors.along(chunk)) @ to_anchors.T
+            found.append((surface * self.prior.sizes(chunk, others.places)[0]).var(axis=1))
+        return np.concatenate(found)
 
     def _evidence(self, data: Points, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What these points add to the weights' precision, and to that times their mean."""

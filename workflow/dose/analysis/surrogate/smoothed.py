@@ -8,9 +8,9 @@ from scipy.stats import qmc
 
 from dose.analysis.averages import ratio
 from dose.analysis.dimensions import Dimension
-from dose.analysis.kernel import Axis, Places
 from dose.analysis.layout import Layout
-from dose.analysis.process import NO_OTHERS, Constant, Process, Sample, Spread
+from dose.analysis.surrogate.kernel import Axis, Places
+from dose.analysis.surrogate.process import NO_OTHERS, Constant, Process, Sample, Spread
 from dose.seeds import stream
 
 _MOST_AVERAGED = 1_024
@@ -101,6 +101,7 @@ class Smoothed:
         weights = layout.weights * self._have_values(rest)
         rows, codes = np.unique(layout.places[rest].to_numpy(), axis=0, return_inverse=True)
         kept = rng.permutation(len(rows))[:_MOST_AVERAGED]
+        unseen = 1 / len(kept) - 1 / len(rows)
         rows, weights = rows[kept], np.bincount(codes, weights)[kept]
         if ranges:
             # A larger study has smaller errors, which the error of averaging must stay below.
@@ -109,7 +110,7 @@ class Smoothed:
             even = qmc.Sobol(len(ranges), seed=rng).random(_MOST_AVERAGED)[: each * len(rows)]
             rows, weights = np.hstack([rows.repeat(each, axis=0), even]), weights.repeat(each)
         places = self._places(pd.DataFrame(rows, columns=rest + ranges))
-        return Spread(places, weights / weights.sum())
+        return Spread(places, weights / weights.sum(), unseen)
 
     def _have_values(self, names: list[str]) -> np.ndarray | bool:
         """Whether a point's levels of these factors have any value. Power has none at the null."""

@@ -6,6 +6,8 @@ import pandas as pd
 from dose.analysis.averages import moments, ratio
 from dose.analysis.layout import Layout
 
+_UNANIMOUS = 1.7  # over n: the error that lets n equal answers of yes or no hide a rate of 3.7 / n
+
 
 class OwnMeans:
     """Of each column, which has an entry per simulation."""
@@ -14,9 +16,13 @@ class OwnMeans:
         self.layout, self.columns = layout, columns
         self.means = np.empty((len(layout.firsts), columns.shape[1]))
         self.pulls = np.empty_like(columns)  # their squares sum to a mean's variance
+        self.hidden = np.zeros_like(self.means)  # a variance that the replicates cannot show
         for j, column in enumerate(columns.T):
             at = moments(column, layout.points, len(layout.firsts))
             self.means[:, j] = np.where(at.n > 1, at.mean, np.nan)
+            answers = pd.Series(column).dropna().unique()
+            if len(answers) > 1 and np.isin(answers, [-1, 0, 1]).all():
+                self.hidden[:, j] = (at.variance == 0) * (_UNANIMOUS / np.maximum(at.n, 1)) ** 2
             scale = ratio(at.variance > 0, np.sqrt(at.n * (at.n - 1.0)))
             self.pulls[:, j] = np.nan_to_num(
                 (column - at.mean[layout.points]) * scale[layout.points]
@@ -50,7 +56,8 @@ class OwnMeans:
             pulls = self.pulls[rows] * shares[layout.points[rows], None] * ~np.isnan(mean[row])
             if layout.shares_data:
                 pulls = pd.DataFrame(pulls).groupby(layout.draws[rows]).sum().to_numpy()
-            covariance[row] = pulls.T @ pulls
+            hidden = shares[points] ** 2 @ self.hidden[points] * ~np.isnan(mean[row])
+            covariance[row] = pulls.T @ pulls + np.diag(hidden)
         return mean, covariance
 
     def held_out(self, folds: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from dose.analysis.averages import ratio
-from dose.analysis.kernel import Kernel, Places
-from dose.analysis.likelihood import LEAST_NOISE, Points
+from dose.analysis.surrogate.kernel import Kernel, Places
+from dose.analysis.surrogate.likelihood import LEAST_NOISE, Points
 
 _WIDER = 1.5  # times the likeliest amplitude
 _HIDDEN = 0.7  # an amplitude that the noise could hide, in units of the noise

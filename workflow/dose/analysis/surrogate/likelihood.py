@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from dose.analysis.kernel import Axis, Kernel, Places, matern, matern_gradient
+from dose.analysis.surrogate.kernel import Axis, Kernel, Places, matern, matern_gradient
 
 LEAST_NOISE = 0.25  # added everywhere, as a share of the mean variance: equal values may be luck
 _ROUGH_START = 0.7
