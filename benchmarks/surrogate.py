@@ -45,14 +45,20 @@ def on_surfaces(full: bool, seed: int) -> pd.DataFrame:
     return pd.concat(tables).groupby(["surface", "model", "design", "kind"], sort=False).mean()
 
 
-def on_the_paper(model: Model) -> pd.DataFrame:
-    """Lasso less ridge, from the reproduction, against direct simulation."""
+def the_paper() -> tuple[Layout, pd.DataFrame, pd.DataFrame]:
+    """The reproduction, the directly simulated settings, and their places in its design."""
     layout = Layout(read_results(REPRODUCTION))
     direct = pd.read_csv(CHECKOUT / "tests" / "reference" / "direct_simulation.csv")
     places = {name: direct[name].map(each.place_of) for name, each in layout.dimensions.items()}
+    return layout, direct, pd.DataFrame(places)
+
+
+def on_the_paper(model: Model) -> pd.DataFrame:
+    """Lasso less ridge, from the reproduction, against direct simulation."""
+    layout, direct, places = the_paper()
     scores = layout.scores("mse")
     predict = model(layout, (scores["lasso"] - scores["ridge"]).to_numpy())
-    direct["estimate"], direct["half_width"] = predict(pd.DataFrame(places))
+    direct["estimate"], direct["half_width"] = predict(places)
     return direct
 
 
@@ -70,7 +76,7 @@ def main(full: bool, seed: int) -> None:
     print(_by_design(found["hardest"].xs("dose", level="model")))
     widths = found["width"].xs("smooth").unstack("model")
     print("\nIts widths on the smooth surface, as a ratio to the trees'")
-    print((widths["dose"] / widths["trees"]).unstack("design", sort=False).round(2).to_string())
+    print(_by_design(widths["dose"] / widths["trees"]))
 
     rows = {}
     for candidate, direct in paper.items():

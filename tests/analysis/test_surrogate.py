@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from benchmarks.surrogate import REPRODUCTION, on_the_paper
+from benchmarks.surrogate import REPRODUCTION, on_the_paper, the_paper
 from benchmarks.surrogate_models import dose, trees
 from benchmarks.surrogate_surfaces import TENTHS, crowded, design, layout_of, smooth, trial
 from dose.adviser import advise
@@ -63,6 +63,16 @@ def test_they_hold_direct_simulations_of_the_papers_study():
     assert direct.groupby("set_aside")["held"].mean().min() >= 0.9
     assert direct.nsmallest(8, "difference")["held"].mean() >= 0.85
     assert direct.query("group == 'design'")["half_width"].median() < 0.04
+
+
+@pytest.mark.parametrize("methods", [3, 6])
+def test_they_hold_them_when_other_methods_are_modelled_too(methods):
+    layout, direct, places = the_paper()
+    model = Surrogate(layout, layout.losses("mse")[:, :methods], relative=True)
+    less_ridge = model.predict(places).less(np.zeros(len(places), int))
+    found = held(less_ridge, direct[["difference"]].to_numpy())[:, 1]
+    assert found.mean() >= 0.9
+    assert found[direct.nsmallest(8, "difference").index].mean() >= 0.85
 
 
 def test_advice_holds_the_truth_in_the_papers_sparse_corner():

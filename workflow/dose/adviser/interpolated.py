@@ -97,8 +97,7 @@ def _rank(layout: Layout, metric: str, scores: pd.DataFrame, setting: pd.DataFra
     behind = losses.less(order[:1])
     if metric not in layout.targets():
         # The best method's own score, to which the others' differences add.
-        level = Surrogate(layout, values[:, order[:1]]).predict(setting)
-        expected = Prediction(level.mean + sign * behind.mean, level.covariance + behind.covariance)
+        expected = Surrogate(layout, values, relative=True, base=order[0]).predict(setting)
     tied = tied_with(layout, values, setting, order[:1])[0]
     gap, se = np.where(tied, 0, [behind.mean[0], behind.se[0]])
     table = pd.DataFrame(
