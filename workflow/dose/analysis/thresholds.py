@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from dose.analysis.averages import ratio
 from dose.analysis.crossings import Crossing, crossings
 from dose.analysis.dimensions import Dimension
 from dose.analysis.estimand import Estimand
@@ -112,9 +113,15 @@ def _bands(curves: Curves) -> Iterator[tuple[Curve, np.ndarray, np.ndarray, np.n
     lacking = Surrogate(curves.layout, 1.0 * np.isnan(curves.gaps)).smoothed
     for curve in curves:
         (means, covariance), j = model.predict(curve.settings), curve.column
-        reach = CRITICAL_T * np.sqrt(covariance[:, j, j])
+        variance = covariance[:, j, j]
+        if len(before := np.flatnonzero(np.diff(means[:, j] > 0))):
+            # The surrogate widens its errors where it may have smoothed a crease, and so on the
+            # flanks of a cluster of points. Only the widening at a crossing bears on that.
+            plain = model.joint(curve.settings, np.eye(means.shape[1])[j])[1].diagonal()
+            most = np.fmax.reduce(ratio(variance, plain)[[*before, *before + 1]], initial=1)
+            variance = np.minimum(variance, most * plain).clip(0)
         kept = lacking.predict(curve.settings)[0][:, j] <= MOSTLY_FAILS
-        yield curve, curves.values()[kept], means[kept, j], reach[kept]
+        yield curve, curves.values()[kept], means[kept, j], CRITICAL_T * np.sqrt(variance[kept])
 
 
 def _rounded(crossing: Crossing, factor: Factor) -> Crossing:
