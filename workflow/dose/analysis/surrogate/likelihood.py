@@ -10,13 +10,13 @@ from scipy.optimize import minimize
 from dose.analysis.surrogate.kernel import Axis, Kernel, Places, matern, matern_gradient
 
 LEAST_NOISE = 0.25  # added everywhere, as a share of the mean variance: equal values may be luck
-_ROUGH_START = 0.7
+_ROUGH_START = 0.7  # of the log rates, in their priors' scales
 _MOST_POINTS = 1_200
 _BLOCK = 128
 _TAILS = 4  # the priors' degrees of freedom: most trends are near 0, and a few are strong
 _FARTHEST = 6  # from a prior's centre, in its scales
 _CEILING = 0.5  # of the amplitude, as a share of the means' range
-_STEP = 1e-5
+_STEP = 1e-5  # of a bend, for its derivative
 _MOST_FREEDOM = 20  # of a point's scatter: the noise's trends are too crude to deserve more
 _MOST_STEPS, _LEAST_GAIN = 35, 0.1  # of the optimiser, and in the log likelihood
 
@@ -40,7 +40,7 @@ def learn(axes: Sequence[Axis], points: Points, rng: np.random.Generator) -> Ker
     points = points.take(rng.permutation(len(points.means))[:_MOST_POINTS])
     trust = _MOST_FREEDOM / np.maximum(points.freedom, _MOST_FREEDOM)
     points = points._replace(scatter=trust * points.scatter, freedom=trust * points.freedom)
-    size = np.sum(points.freedom + 1)  # per value, the optimiser's first step is of a fit length
+    size = np.sum(points.freedom + 1)  # the first step is the gradient, so it must not grow
     blocks = _blocks(points.places, np.arange(len(points.means)), rng)
     centre, scale = prior(axes)
 
@@ -61,9 +61,10 @@ def prior(axes: Sequence[Axis]) -> np.ndarray:
     """Each parameter's centre and scale, in the order that `unpacked` reads them."""
     log_rates = [(0.5 - np.log(len(axes)) / 2, 1.5)] * len(axes)
     bends = [(axis.bend, 1.5) for axis in axes]
-    sizes = [(0.0, 1.5), (-0.7, 1.5)]
+    sizes = [(0.0, 1.5), (-0.7, 1.5)]  # in pairs: the log amplitude, and the log noise
+    level, slope, curvature = [(0.0, 0.35)] * 2, [(0.0, 0.35)] * 2, [(0.0, 0.15), (0.0, 0.4)]
     for axis in axes:
-        sizes += [(0, scale) for scale in [0.35] * 2 * axis.names or [0.35, 0.35, 0.15, 0.4]]
+        sizes += level * axis.names if axis.names else slope + curvature
     return np.transpose([*log_rates, *bends, *sizes, (0, 0.5)])
 
 

@@ -1,10 +1,13 @@
 """A design as Gaussian processes see it: its axes, what is averaged over, and one per column."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.stats import qmc
+from threadpoolctl import ThreadpoolController
 
 from dose.analysis.averages import ratio
 from dose.analysis.dimensions import Dimension
@@ -14,6 +17,14 @@ from dose.analysis.surrogate.process import NO_OTHERS, Constant, Process, Sample
 from dose.seeds import stream
 
 _MOST_AVERAGED = 1_024
+_POOLS = ThreadpoolController()
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """On matrices this small more are slower, and would make the digits depend on the cores."""
+    with _POOLS.limit(limits=1, user_api="blas"):
+        yield
 
 
 class Smoothed:
@@ -31,6 +42,7 @@ class Smoothed:
         self.sample = Sample(axes, places, layout.points, folds, families)
 
     @cached_property
+    @_on_one_thread()
     def processes(self) -> list[Process | Constant]:
         return [
             Process(self.sample, column, stream(self.seed, "surrogate"))
@@ -42,6 +54,7 @@ class Smoothed:
     def held_out(self) -> np.ndarray:
         return _stacked([process.held_out for process in self.processes], len(self.layout))
 
+    @_on_one_thread()
     def predict(self, settings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Settings x columns, and the covariance of each row's errors."""
         places, others = self._places(settings), self._others(settings)
@@ -49,6 +62,7 @@ class Smoothed:
         mean, se = (_stacked([each[k] for each in found], len(settings)) for k in (0, 1))
         return mean, self._covariance(se)
 
+    @_on_one_thread()
     def joint(self, settings: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The columns' own covariances give the shape, and their correlation the size."""
         places, others = self._places(settings), self._others(settings)
