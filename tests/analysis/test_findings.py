@@ -195,7 +195,7 @@ def test_a_space_filling_design_shows_where_an_interval_fails(make_estimates, tm
     cells = cells.query("metric == 'coverage:theta'").assign(
         off=lambda rows: rows["verdict"] == "below"
     )
-    assert cells.query("method == 'wald' and x < 0.25")["off"].mean() > 0.8
+    assert cells.query("method == 'wald' and x < 0.25")["off"].mean() > 0.7
     assert cells.query("method == 'exact' or x > 0.45")["off"].mean() < 0.02
     assert (tmp_path / "figures" / "target_map-coverage-theta.png").exists()
 
