@@ -1,5 +1,5 @@
 # Counterparts of Tables 1 to 4 and Figures 1 and 2 of Martinez et al. (2011).
-# The data are a reconstruction: theirs are private. See docs/stability.md.
+# The data are a reconstruction: theirs are private. See docs/sensitivity.md.
 kind: stability
 name: stability
 seed: 1

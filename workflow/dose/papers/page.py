@@ -28,11 +28,11 @@ def render(results: Results) -> str:
         partial=partial_note(results),
         failed=int((results.table["status"] != "ok").sum()),
         about=results.about,
-        win_rates=_markdown(reproduction.win_rates()),
-        steps=_markdown(reproduction.steps()),
-        agreement=_markdown(agreement(tests)),
+        win_rates=markdown(reproduction.win_rates()),
+        steps=markdown(reproduction.steps()),
+        agreement=markdown(agreement(tests)),
         tables={
-            f"Table {table}: MSE of {' less '.join(response)}": _markdown(
+            f"Table {table}: MSE of {' less '.join(response)}": markdown(
                 _side_by_side(tests[tests["table"] == table])
             )
             for table, response in enumerate(published.RESPONSES, start=1)
@@ -56,7 +56,7 @@ def _side_by_side(tests: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows.values())
 
 
-def _markdown(table: pd.DataFrame) -> str:
+def markdown(table: pd.DataFrame) -> str:
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
