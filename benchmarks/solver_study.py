@@ -28,7 +28,7 @@ def prediction_study(case: Case, ratios: tuple[float, ...], size: int) -> float:
     options |= {"ties": "breslow"} if case.family == "breslow" else {}
     settings = {
         "name": "timed",
-        "design": {"replicates": size, "factors": {"copy": {"levels": [1]}}},
+        "design": {"replicates": size // 2, "factors": {"copy": {"levels": [1, 2]}}},
         "generator": "given.py:given",
         "methods": {"method": {"use": use, "options": options}},
         "metrics": ["time"],
@@ -50,7 +50,7 @@ def stability_study(case: Case, ratios: tuple[float, ...], size: int) -> float:
 
 def seconds_for_a_fit(case: Case, ratios: tuple[float, ...], expected: float) -> float:
     study = stability_study if case.repeats > 1 else prediction_study
-    more = max(round(SECONDS / expected), 2)
+    more = 2 * max(round(SECONDS / expected / 2), 1)
     # The first run may have to compile.
     least = min(study(case, ratios, 2) for _ in range(2))
     return (study(case, ratios, 2 + more) - least) / more
