@@ -47,12 +47,12 @@ def test_a_statistic_scales_with_the_number_of_simulations():
 
 def test_another_studys_results_are_refused(crossing):
     with pytest.raises(InputError, match=r"lack enet, .*config/reproduction.yaml"):
-        render(crossing)
+        render(crossing, crossing)
 
 
 def test_the_committed_page_is_what_the_committed_results_give():
     page = (CHECKOUT / "docs" / "reproduction.md").read_text(encoding="utf-8")
-    assert page == render(read_results(REFERENCE))
+    assert page == render(*map(read_results, (REFERENCE, REFERENCE.with_stem("deep_grid"))))
 
 
 def test_the_adviser_finds_the_reproduction_by_name():

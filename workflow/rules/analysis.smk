@@ -88,6 +88,7 @@ rule compare_with_paper:
     """Write the page that sets the committed reproduction beside the published values."""
     input:
         results="results/reference/reproduction.parquet",
+        deep_grid="results/reference/deep_grid.parquet",
     output:
         page="docs/reproduction.md",
     log:

@@ -28,6 +28,41 @@ AGREES, TOO_WEAK, DIFFERS = "agrees", "too weak", "differs"
 _JACKKNIFE_GROUPS = 50
 
 
+def _wins(layout: Layout, method: str, against: str) -> np.ndarray:
+    scores = layout.scores("mse")
+    difference = (scores[method] - scores[against]).to_numpy()
+    return np.where(np.isnan(difference), np.nan, difference < 0)
+
+
+def _rate(layout: Layout, flags: np.ndarray) -> str:
+    return with_se(*layout.mean(flags)[:2], percent=True)
+
+
+def _steps(layout: Layout, changes: list[tuple[str, str, str]]) -> pd.DataFrame:
+    """Each change, with its elastic net and its ridge, against the one before, on the same data."""
+    rows, before, scores = [], None, layout.scores("mse")
+    for change, enet, ridge in changes:
+        if ridge in scores:
+            wins = _wins(layout, enet, ridge)
+            gap = layout.mean((scores[enet] - scores[ridge]).to_numpy())
+            step = "" if before is None else _rate(layout, wins - before).replace("%", "")
+            rows.append([change, _rate(layout, wins), step, with_se(*gap[:2])])
+            before = wins
+    columns = ["step", "enet beats ridge", "change, in points", "mean MSE, enet less ridge"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def grid_depths(layout: Layout) -> pd.DataFrame:
+    """From the results of config/deep_grid.yaml."""
+    grids = {"glmnet's grid, to 0.01": "enet", "a grid to 0.0001": "enet_deep"}
+    table = _steps(layout, [(grid, enet, "ridge") for grid, enet in grids.items()])
+    methods, edges = layout.results.about.methods, layout.by_method("at_edge")
+    table["chose an end of its grid"] = [
+        _rate(layout, edges[:, methods.index(enet)]) for enet in grids.values()
+    ]
+    return table
+
+
 class Reproduction:
     def __init__(self, layout: Layout) -> None:
         about = layout.results.about
@@ -39,13 +74,6 @@ class Reproduction:
             )
         self.layout, self.scores = layout, layout.scores("mse")
 
-    def _wins(self, method: str, against: str) -> np.ndarray:
-        difference = (self.scores[method] - self.scores[against]).to_numpy()
-        return np.where(np.isnan(difference), np.nan, difference < 0)
-
-    def _rate(self, flags: np.ndarray) -> str:
-        return with_se(*self.layout.mean(flags)[:2], percent=True)
-
     def win_rates(self) -> pd.DataFrame:
         variants = dict(VARIANTS)
         if REFITTED["ridge"] in self.scores:
@@ -53,7 +81,7 @@ class Reproduction:
         rows = [
             {"share of runs": f"{method} beats {against}", "published": _published_rate(rate)}
             | {
-                name: self._rate(self._wins(ours[method], ours[against]))
+                name: _rate(self.layout, _wins(self.layout, ours[method], ours[against]))
                 for name, ours in variants.items()
             }
             for (method, against), rate in published.WIN_RATES.items()
@@ -64,7 +92,7 @@ class Reproduction:
                     "share of runs": "true model has more than n effects",
                     "published": _published_rate(published.SATURATED),
                 }
-                | dict.fromkeys(variants, self._rate(flags))
+                | dict.fromkeys(variants, _rate(self.layout, flags))
             )
         return pd.DataFrame(rows)
 
@@ -76,16 +104,7 @@ class Reproduction:
             ("ridge as described", "enet_as_coded", "ridge"),
             ("elastic net as described too", "enet", "ridge"),
         ]
-        rows, before = [], None
-        for change, enet, ridge in changes:
-            if ridge in self.scores:
-                wins = self._wins(enet, ridge)
-                gap = self.layout.mean((self.scores[enet] - self.scores[ridge]).to_numpy())
-                step = "" if before is None else self._rate(wins - before).replace("%", "")
-                rows.append([change, self._rate(wins), step, with_se(*gap[:2])])
-                before = wins
-        columns = ["step", "enet beats ridge", "change, in points", "mean MSE, enet less ridge"]
-        return pd.DataFrame(rows, columns=columns)
+        return _steps(self.layout, changes)
 
     def tests(self) -> pd.DataFrame:
         """A row per variant, table and term."""

@@ -1,4 +1,4 @@
-"""Write docs/reproduction.md from `page.md.jinja` and a results table: `RESULTS PAGE`."""
+"""Write docs/reproduction.md from `page.md.jinja` and results tables: `RESULTS DEEP_GRID PAGE`."""
 
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from dose.analysis.layout import Layout
 from dose.analysis.summary import partial_note
 from dose.io.outputs import with_se
 from dose.papers import published
-from dose.papers.comparison import AGREES, Reproduction, agreement
+from dose.papers.comparison import AGREES, Reproduction, agreement, grid_depths
 from dose.results import Results, read_results
 
 
-def render(results: Results) -> str:
-    layout = Layout(results)
+def render(results: Results, deep_grid: Results) -> str:
+    layout, deep = Layout(results), Layout(deep_grid)
     reproduction = Reproduction(layout)
     tests = reproduction.tests()
     environment = jinja2.Environment(
@@ -30,6 +30,8 @@ def render(results: Results) -> str:
         about=results.about,
         win_rates=markdown(reproduction.win_rates()),
         steps=markdown(reproduction.steps()),
+        deep_simulations=f"{len(deep):,}",
+        depths=markdown(grid_depths(deep)),
         agreement=markdown(agreement(tests)),
         tables={
             f"Table {table}: MSE of {' less '.join(response)}": markdown(
@@ -61,5 +63,5 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def main(results: str, page: str) -> None:
-    Path(page).write_text(render(read_results(results)), encoding="utf-8")
+def main(results: str, deep_grid: str, page: str) -> None:
+    Path(page).write_text(render(read_results(results), read_results(deep_grid)), encoding="utf-8")
