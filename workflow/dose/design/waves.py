@@ -5,7 +5,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from dose.design.factors import Factor
 from dose.design.latin import lhsmdu_lhs, maximin_lhs
 from dose.seeds import stream
 from dose.store.keys import digest
@@ -85,6 +84,8 @@ def crossed(wave: Wave, sites: list[Site]) -> list[Scenario]:
 
 def sites_at(cube: Hypercube, places: np.ndarray, names: list[str]) -> list[Site]:
     """`places` has a column per ranged factor, in the order of their names."""
+    from dose.design.factors import Factor  # spares a factorial's job the import of pydantic
+
     factors = sorted(cube.factors)
     columns = [
         Factor(**cube.factors[factor]).from_unit(column).tolist()

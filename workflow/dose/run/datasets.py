@@ -94,7 +94,7 @@ def _array(values: Any, name: str, dimensions: int) -> np.ndarray:
             f"not of {array.dtype} with shape {array.shape}. For other data, return a Sample."
         )
     # A copy: a view would lead a method, through its base, to the rows that it was cut from.
-    is_kept = array.dtype == np.float32 or (name.startswith("x") and array.itemsize == 1)
+    is_kept = array.dtype == np.float32 or array.itemsize == 1
     array = array.astype(array.dtype if is_kept else np.float64)
     if not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinite values. Return finite numbers.")

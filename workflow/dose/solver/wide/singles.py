@@ -138,7 +138,7 @@ def solve(
                 largest[f, s], sweep.intercept[f, s], remaining = 0, 0, remaining + due[f, s]
                 sweep.width[f, s] = sweep.width[f, s] if sweeps else sweep.widest
                 sweep.scale[f, s] = 0
-                if rounded is not None and loose[f, s]:
+                if rounded is not None and due[f, s] and loose[f, s]:
                     weights = state.curvature[f, min(s, state.curvature.shape[1] - 1)]
                     sweep.scale[f, s] = scale_for(state.residual[f, s], weights)
         if not remaining:
